@@ -1,0 +1,1 @@
+//! PostgreSQL's B-tree page layout, simulated.

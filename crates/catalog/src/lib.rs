@@ -1,0 +1,1 @@
+//! PostgreSQL's catalogs and relation cache, simulated.

@@ -1,0 +1,1 @@
+//! A user's schema: import, findings and the SQL console.

@@ -1,0 +1,1 @@
+//! The questions: parameters, links, sweeps and cost models.

@@ -1,0 +1,1 @@
+//! PostgreSQL's memory contexts on a glibc heap, simulated.

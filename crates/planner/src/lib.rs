@@ -1,0 +1,1 @@
+//! Planning and locking over partitions, simulated.

@@ -1,0 +1,1 @@
+//! Scripts that check a scenario on a server, and the accuracy table.

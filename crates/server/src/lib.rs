@@ -1,0 +1,1 @@
+//! Work that needs a live PostgreSQL server.

@@ -1,0 +1,1 @@
+//! The pgcliff page and its workers.
