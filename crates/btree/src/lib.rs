@@ -1,1 +1,35 @@
-//! PostgreSQL's B-tree page layout, simulated.
+//! How PostgreSQL lays out a B-tree index, page for page, under inserts from one connection and
+//! under CREATE INDEX (64-bit builds, 8 kB pages, version 12 and later).
+//!
+//! Three engines share one split decision ([`split`]):
+//!
+//! - [`Plain`] keeps every leaf sorted, as the server does. It is the reference.
+//! - [`Fast`] gives the same pages from four bytes a row.
+//! - [`Statistical`] follows the expected distribution of the leaves, for uniformly random keys.
+//!
+//! Left out: deletes, updates, VACUUM, NULLs, INCLUDE and DESC columns, compressed keys,
+//! concurrency, and heap TIDs that arrive out of order.
+
+mod build;
+mod dedup;
+mod engine;
+mod fast;
+mod keys;
+mod leaf;
+mod page;
+mod plain;
+mod policy;
+mod sort;
+pub mod split;
+mod statistical;
+mod upper;
+
+pub use build::{Build, bulk_load_runs};
+pub use engine::{Engine, FILL_BINS, Layout, PageStats, Settings, Totals};
+pub use fast::Fast;
+pub use keys::{Key, KeyKind, Keys, draw};
+pub use leaf::Anatomy;
+pub use page::{Item, PAGE_BYTES, USABLE_BYTES};
+pub use plain::Plain;
+pub use policy::Policy;
+pub use statistical::Statistical;

@@ -5,9 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// A major version. Versions order by release, so `version >= Version::V18` reads as it should.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Version {
     V9_6,
     V10,
@@ -30,9 +28,7 @@ impl Version {
     };
 
     pub const fn name(self) -> &'static str {
-        [
-            "9.6", "10", "11", "12", "13", "14", "15", "16", "17", "18", "19",
-        ][self as usize]
+        ["9.6", "10", "11", "12", "13", "14", "15", "16", "17", "18", "19"][self as usize]
     }
 
     pub fn from_name(name: &str) -> Option<Version> {

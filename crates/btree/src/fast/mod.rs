@@ -1,0 +1,127 @@
+//! The engine for large indexes. It makes the same pages as [`Plain`](crate::Plain).
+//!
+//! A leaf only appends row numbers and counts down its free space. Its keys are generated again and
+//! put in order when it overflows, which is once in some hundreds of inserts. Uniformly random keys
+//! take two further shortcuts (`random.rs`).
+
+mod leaves;
+mod random;
+
+use crate::build::bulk_load;
+use crate::engine::{Engine, FILL_BINS, Layout, Settings, Totals, fill_bin};
+use crate::leaf::{self, Anatomy};
+use crate::page::Item;
+use crate::upper::{Page, Upper};
+use leaves::Leaves;
+use random::Shortcuts;
+
+pub struct Fast {
+    settings: Settings,
+    rows: u32,
+    leaves: Leaves,
+    upper: Upper,
+    leaf_splits: u32,
+    penalties: u64,
+    shortcuts: Shortcuts,
+}
+
+impl Fast {
+    /// A cautious estimate of the memory that `rows` rows take, for callers that set a limit.
+    pub fn estimated_bytes(settings: &Settings, rows: u64, bulk_rows: u64) -> u64 {
+        let (smallest, largest) = settings.keys.kind.item_sizes();
+        let mean_cost = u64::from(smallest + largest) / 2 + 4;
+        // Random inserts leave pages 69% full, and splits leave none much under half.
+        let percent = u64::from(settings.fillfactor).min(50);
+        let leaves = rows * mean_cost * 100 / (u64::from(crate::USABLE_BYTES) * percent);
+        leaves * (4 * Leaves::capacity(settings) as u64 + 256) + 8 * bulk_rows
+    }
+
+    pub fn totals(&self) -> Totals {
+        Totals {
+            leaves: self.leaves.len() as f64,
+            internal_pages: self.upper.pages() as f64,
+            leaf_splits: f64::from(self.leaf_splits),
+            used_bytes: self.leaves.used_bytes as f64,
+            high_key_bytes: self.leaves.high_key_bytes as f64,
+            penalties: self.penalties as f64,
+        }
+    }
+
+    /// The number of leaves at each fill.
+    pub fn fill_histogram(&self) -> [f64; FILL_BINS] {
+        let mut bins = [0_u32; FILL_BINS];
+        self.leaves.heads.iter().for_each(|head| bins[fill_bin(head.used())] += 1);
+        bins.map(f64::from)
+    }
+
+    fn insert(&mut self, witness: Option<&mut Option<Anatomy>>) {
+        let new = self.settings.keys.item(self.rows);
+        self.rows += 1;
+        if self.leaves.len() == 0 {
+            self.leaves.push(&Page { block: self.upper.new_block(), ..Page::default() });
+        }
+        let id = self.upper.descend(&new.key, 0);
+        if self.leaves.append(id, new.link, new.cost()) {
+            return;
+        }
+        let mut page = self.leaves.read(id, &self.settings.keys);
+        let split = leaf::insert(&self.settings, &mut page.items, page.high_key.as_ref(), new, witness);
+        if let Some(split) = split {
+            let right = self.split_off(id, &new, split.pivot, split.penalties);
+            self.leaves.write(right, &split.right);
+        }
+        self.leaves.write(id, &page.items);
+    }
+
+    /// Gives leaf `id` an empty right sibling, and returns that.
+    fn split_off(&mut self, id: u32, new: &Item, pivot: Item, penalties: u32) -> u32 {
+        let link = self.leaves.split_off(id, self.upper.new_block(), pivot);
+        self.upper.insert_pivot(&self.settings, new, Item { link, ..pivot });
+        self.leaf_splits += 1;
+        self.penalties += u64::from(penalties);
+        self.shortcuts.note_split(&self.leaves, id, link);
+        link
+    }
+}
+
+impl Engine for Fast {
+    fn new(settings: Settings, bulk_rows: u32) -> Fast {
+        let mut leaves = Leaves::new(&settings);
+        let upper = bulk_load(&settings, bulk_rows, &mut |page| leaves.push(&page));
+        Fast {
+            settings,
+            rows: bulk_rows,
+            leaves,
+            upper,
+            leaf_splits: 0,
+            penalties: 0,
+            shortcuts: Shortcuts::default(),
+        }
+    }
+
+    fn rows(&self) -> u32 {
+        self.rows
+    }
+
+    fn grow_to(&mut self, rows: u32) {
+        while self.rows < rows {
+            if self.rows > 0 && self.settings.keys.kind.is_uniformly_random() {
+                self.insert_random(rows);
+            } else {
+                self.insert(None);
+            }
+        }
+    }
+
+    fn next_split(&mut self, limit: u32) -> Option<Anatomy> {
+        let mut seen = None;
+        while self.rows < limit && seen.is_none() {
+            self.insert(Some(&mut seen));
+        }
+        seen
+    }
+
+    fn layout(&self) -> Layout {
+        self.upper.layout(|id| self.leaves.stats(id))
+    }
+}

@@ -1,0 +1,118 @@
+//! The levels above the leaves, and the numbering of blocks. Both exact engines use these.
+
+use crate::engine::{Layout, PageStats, Settings};
+use crate::keys::Key;
+use crate::page::{Item, KEYLESS, free_space, used_bytes};
+use crate::split::Overflow;
+
+/// A page with its items in order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Page {
+    pub block: u32,
+    pub items: Vec<Item>,
+    pub high_key: Option<Item>,
+}
+
+impl Page {
+    pub fn used(&self) -> u32 {
+        used_bytes(&self.items, self.high_key.as_ref())
+    }
+
+    pub fn stats(&self, is_leaf: bool) -> PageStats {
+        PageStats {
+            block: self.block,
+            items: (self.items.len() + usize::from(self.high_key.is_some())) as u32,
+            free: free_space(self.used()),
+            high_key: self.high_key.as_ref().map_or(0, Item::size),
+            tids: if is_leaf { self.items.iter().map(|item| u32::from(item.tids)).sum() } else { 0 },
+        }
+    }
+
+    /// The position of the downlink to follow. The first one has no key and takes the rest.
+    fn position(&self, key: &Key) -> usize {
+        self.items[1..].partition_point(|item| item.key <= *key)
+    }
+}
+
+/// The entry that opens an internal page.
+pub(crate) fn keyless(link: u32) -> Item {
+    Item::plain(Key::default(), KEYLESS, link)
+}
+
+/// Pages are named by ids, which count from 0 on each level in order of creation. Id 0 is always
+/// the leftmost page, since the left half of a split keeps its place.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Upper {
+    /// `levels[0]` holds the parents of the leaves, and the last level holds the root alone.
+    pub levels: Vec<Vec<Page>>,
+    /// The highest block in use. Block 0 is the metapage.
+    pub last_block: u32,
+}
+
+impl Upper {
+    pub fn new_block(&mut self) -> u32 {
+        self.last_block += 1;
+        self.last_block
+    }
+
+    /// The id of the page on `level` (0 for the leaves) that `key` belongs to (`_bt_search`).
+    pub fn descend(&self, key: &Key, level: usize) -> u32 {
+        self.levels[level..].iter().rev().fold(0, |id, pages| {
+            let page = &pages[id as usize];
+            page.items[page.position(key)].link
+        })
+    }
+
+    /// Links in the right half of the leaf that split when `new` was inserted
+    /// (`_bt_insert_parent`). `pivot` already points at it.
+    pub fn insert_pivot(&mut self, settings: &Settings, new: &Item, mut pivot: Item) {
+        for level in 0..self.levels.len() {
+            let id = self.descend(&new.key, level + 1) as usize;
+            let right_id = self.levels[level].len() as u32;
+            let page = &mut self.levels[level][id];
+            let fits = free_space(page.used()) >= pivot.size();
+            let new_position = page.position(&new.key) + 1;
+            page.items.insert(new_position, pivot);
+            if fits {
+                return;
+            }
+            let overflow = Overflow {
+                items: &page.items,
+                new_position,
+                high_key: page.high_key.as_ref(),
+                is_leaf: false,
+                settings,
+            };
+            let ranking = overflow.rank();
+            let pick = overflow.pick_for_row(&ranking, settings.policy, new.link, level + 1);
+            let mut items = page.items.split_off(usize::from(ranking.candidates[pick.rank].cut));
+            pivot = Item { link: right_id, ..items[0] };
+            items[0] = keyless(items[0].link);
+            let high_key = page.high_key.replace(pivot);
+            let block = self.new_block();
+            self.levels[level].push(Page { block, items, high_key });
+        }
+        let root = Page { block: self.new_block(), items: vec![keyless(0), pivot], high_key: None };
+        self.levels.push(vec![root]);
+    }
+
+    pub fn pages(&self) -> usize {
+        self.levels.iter().map(Vec::len).sum()
+    }
+
+    pub fn layout(&self, leaf: impl Fn(u32) -> PageStats) -> Layout {
+        if self.last_block == 0 {
+            return Layout::default();
+        }
+        let mut ids = vec![0];
+        let mut levels = Vec::new();
+        for pages in self.levels.iter().rev() {
+            let in_order = ids.iter().map(|id| &pages[*id as usize]);
+            levels.push(in_order.clone().map(|page| page.stats(false)).collect());
+            ids = in_order.flat_map(|page| &page.items).map(|item| item.link).collect();
+        }
+        levels.push(ids.into_iter().map(leaf).collect());
+        levels.reverse();
+        Layout { levels }
+    }
+}
