@@ -1,7 +1,39 @@
 //! PostgreSQL's catalogs and relation cache, simulated.
+//!
+//! A [`Catalog`] is one database with one connection. It runs typed [`Statement`]s, derives what the
+//! server derives (cloned indexes, inherited constraints, per-partition foreign-key rows), and
+//! counts the catalog work of each statement. It holds no table rows.
+//!
+//! The rules are those of version 12 and later, in their current minor releases.
 
+mod bounds;
+mod catalog;
+mod census;
+mod counters;
+mod ddl;
+mod hash;
+mod hierarchy;
+mod invalidation;
+mod lookup;
+mod names;
+mod objects;
+mod relcache;
+mod restore;
 mod shape;
+mod statement;
+mod store;
+mod truncate;
+mod upsert;
 mod version;
 
+pub use catalog::{Catalog, Error, MAX_DEPTH, MAX_OIDS, Outcome, Patches};
+pub use census::{Census, Rows};
+pub use counters::{Counters, Event};
+pub use hierarchy::{Hierarchy, Node};
+pub use invalidation::RING_SLOTS;
+pub use objects::{Constraint, ConstraintKind, Index, Oid, Table};
+pub use relcache::AncestorCache;
+pub use restore::{Phase, PhaseWork};
 pub use shape::{Shape, Tree};
+pub use statement::*;
 pub use version::Version;

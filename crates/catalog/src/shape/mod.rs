@@ -1,5 +1,8 @@
 //! A regular schema, described by a handful of numbers.
 
+mod closed_forms;
+mod statements;
+
 use serde::{Deserialize, Serialize};
 
 /// The partition tree of one table. Every leaf lies at the same depth.
@@ -38,6 +41,7 @@ impl Tree {
         match self {
             _ if level >= self.depth() => 0,
             Tree::Fanouts(fanouts) => fanouts[level as usize],
+            Tree::Balanced { depth, .. } if depth - level == 1 => leaves,
             Tree::Balanced { depth, .. } => {
                 let (mut low, mut high) = (leaves.min(1), leaves);
                 while low < high {
@@ -106,4 +110,51 @@ pub struct Shape {
     pub foreign_keys: u64,
     /// Further `pg_constraint` rows that are there from the start.
     pub other_constraints: u64,
+}
+
+impl Shape {
+    /// Keys under each leaf: leaf i holds 100i to 100i + 99.
+    pub const KEYS_PER_LEAF: u64 = 100;
+
+    pub fn has_primary_key(&self) -> bool {
+        self.primary_key && self.indexes > 0
+    }
+
+    pub fn not_null_columns(&self) -> u64 {
+        self.not_null.max(u64::from(self.has_primary_key()))
+    }
+
+    /// The key, the other NOT NULL columns, and one that may be null if there is room for it.
+    pub fn columns(&self) -> u64 {
+        (self.not_null.max(1) + 1).min(1600)
+    }
+
+    /// Calls `visit` for each table of one tree, depth first.
+    pub(crate) fn walk(&self, visit: &mut dyn FnMut(Place)) {
+        self.walk_below(
+            Place { level: 0, first_leaf: 0, leaves: self.tree.leaves(), parent_first_leaf: 0 },
+            visit,
+        );
+    }
+
+    fn walk_below(&self, place: Place, visit: &mut dyn FnMut(Place)) {
+        visit(place);
+        let mut first_leaf = place.first_leaf;
+        for leaves in self.tree.children(place.level, place.leaves) {
+            self.walk_below(
+                Place { level: place.level + 1, first_leaf, leaves, parent_first_leaf: place.first_leaf },
+                visit,
+            );
+            first_leaf += leaves;
+        }
+    }
+}
+
+/// Where a table stands in its tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub level: u32,
+    pub first_leaf: u64,
+    pub leaves: u64,
+    pub parent_first_leaf: u64,
 }

@@ -1,0 +1,229 @@
+//! Indexes, and the constraints that they back (`DefineIndex`, `ATExecAttachPartitionIdx`).
+
+use std::rc::Rc;
+
+use crate::catalog::{Catalog, Result, refuse};
+use crate::names::choose_name;
+use crate::objects::{ConstraintKind, Index, Oid};
+use crate::statement::{IndexDef, KeyKind, KeyPart, Name, QualifiedName, RelationKind};
+use crate::store::{Link, Object};
+
+impl Catalog {
+    pub fn key_kind(&self, index: Oid) -> Option<KeyKind> {
+        match self.store.constraint(self.index(index)?.constraint?).kind {
+            ConstraintKind::Key { kind, .. } => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub(super) fn primary_key(&self, table: Oid) -> Option<Oid> {
+        self.indexes_of(table).find(|index| self.key_kind(*index) == Some(KeyKind::Primary))
+    }
+
+    fn require_not_null(&mut self, table: Oid, definition: &IndexDef, only: bool) -> Result {
+        for name in definition.key_columns() {
+            if self.store.table(table).column(name).is_none_or(|column| column.not_null.is_none()) {
+                self.set_not_null(table, name, None, only, false)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn define_index(
+        &mut self,
+        table: Oid,
+        name: Option<Name>,
+        definition: &IndexDef,
+        kind: Option<KeyKind>,
+        only: bool,
+    ) -> Result {
+        self.require_columns(table, definition.key_columns().chain(&definition.include))?;
+        if matches!(self.store.table(table).kind, RelationKind::ForeignTable | RelationKind::Other) {
+            refuse!("\"{}\" cannot have an index", self.store.table(table).name);
+        }
+        if kind == Some(KeyKind::Primary) {
+            self.require_not_null(table, definition, only)?;
+        }
+        self.create_index(table, name, Rc::new(definition.clone()), kind, only).map(drop)
+    }
+
+    fn create_index(
+        &mut self,
+        oid: Oid,
+        name: Option<Name>,
+        definition: Rc<IndexDef>,
+        kind: Option<KeyKind>,
+        only: bool,
+    ) -> Result<Oid> {
+        let table = self.store.table(oid).clone();
+        if kind == Some(KeyKind::Primary) && self.primary_key(oid).is_some() {
+            refuse!("table \"{}\" already has a primary key", table.name);
+        }
+        let covered = |part: &KeyPart| part.column().is_some() && definition.keys.contains(part);
+        if definition.unique && !table.partition_key.iter().flat_map(|key| &key.parts).all(covered) {
+            refuse!("a unique index on \"{}\" must have every column of its partition key", table.name);
+        }
+        let name = name.unwrap_or_else(|| {
+            let (columns, label) = match kind {
+                Some(KeyKind::Primary) => (String::new(), "pkey"),
+                Some(KeyKind::Unique) => (definition.column_names(), "key"),
+                Some(KeyKind::Exclusion) => (definition.column_names(), "excl"),
+                None => (definition.column_names(), "idx"),
+            };
+            choose_name(&table.name, &columns, label, |name| self.is_taken(&table.schema, name))
+        });
+        let valid = !only || table.partitions == 0;
+        let row =
+            Index { name: name.clone(), table: oid, definition, constraint: None, valid, valid_children: 0 };
+        let index = self.add_object(Object::Index(Rc::new(row)))?;
+        self.claim_name(&table.schema, &name, index)?;
+        self.store.set_link(Link::Indexes, oid, index, true);
+        self.invalidate_rows_of(index, 2);
+        self.invalidate_relation(oid);
+        if let Some(kind) = kind {
+            self.back_constraint(index, kind)?;
+        }
+        if table.is_partitioned() && !only {
+            for partition in self.partitions_in_order(oid) {
+                if self
+                    .ensure_index(partition, index, false)?
+                    .is_some_and(|child| !self.store.index(child).valid)
+                {
+                    self.store.index_mut(index).valid = false;
+                }
+            }
+        }
+        Ok(index)
+    }
+
+    fn back_constraint(&mut self, index: Oid, kind: KeyKind) -> Result {
+        let (table, name) = (self.store.index(index).table, self.store.index(index).name.clone());
+        self.require_free_constraint_name(table, &name)?;
+        let constraint = self.insert_constraint(table, name, ConstraintKind::Key { kind, index })?;
+        self.store.index_mut(index).constraint = Some(constraint);
+        Ok(())
+    }
+
+    /// `CompareIndexInfo`. Under a constraint's index, only another constraint's will do.
+    fn can_stand_for(&self, child: Oid, parent: Oid) -> bool {
+        let (child, parent) = (self.store.index(child), self.store.index(parent));
+        child.definition == parent.definition && (parent.constraint.is_none() || child.constraint.is_some())
+    }
+
+    /// Attaches the partition's equivalent of `parent`, or makes one.
+    pub(super) fn ensure_index(
+        &mut self,
+        partition: Oid,
+        parent: Oid,
+        must_be_valid: bool,
+    ) -> Result<Option<Oid>> {
+        let definition = self.store.index(parent).definition.clone();
+        if self.store.table(partition).kind == RelationKind::ForeignTable {
+            if definition.unique {
+                refuse!(
+                    "the foreign table \"{}\" cannot be under a unique index",
+                    self.store.table(partition).name
+                );
+            }
+            return Ok(None);
+        }
+        let usable = |index: &Oid| {
+            self.can_stand_for(*index, parent)
+                && self.parent(*index).is_none()
+                && (self.store.index(*index).valid || !must_be_valid)
+        };
+        let existing = self.indexes_of(partition).find(usable);
+        let index = match existing {
+            Some(index) => index,
+            None => self.create_index(partition, None, definition, self.key_kind(parent), false)?,
+        };
+        self.set_index_parent(index, parent, true);
+        Ok(Some(index))
+    }
+
+    /// The index of `partition` that is attached to `parent`.
+    pub(super) fn partition_index(&self, partition: Oid, parent: Oid) -> Option<Oid> {
+        self.indexes_of(partition).find(|index| self.parent(*index) == Some(parent))
+    }
+
+    pub(super) fn attach_index(&mut self, parent: Oid, name: &QualifiedName) -> Result {
+        let child = self.open(name)?;
+        let (Some(above), Some(below)) = (self.index(parent), self.index(child)) else {
+            refuse!("only an index can be attached to an index")
+        };
+        if self.parent(child) == Some(parent) {
+            return Ok(());
+        }
+        let obstacle = if self.parent(child).is_some() {
+            "it is attached to another"
+        } else if self.parent(below.table) != Some(above.table)
+            || self.store.table(below.table).bound.is_none()
+        {
+            "its table is not a partition of that index's"
+        } else if self.partition_index(below.table, parent).is_some() {
+            "its table has an index attached there already"
+        } else if !self.can_stand_for(child, parent) {
+            "their definitions differ"
+        } else {
+            self.set_index_parent(child, parent, true);
+            self.validate_index(parent);
+            return Ok(());
+        };
+        refuse!("index \"{}\" cannot be attached to \"{}\": {obstacle}", below.name, above.name)
+    }
+
+    /// `validatePartitionedIndex`.
+    fn validate_index(&mut self, oid: Oid) {
+        let index = self.store.index(oid);
+        if !index.valid && index.valid_children == self.store.table(index.table).partitions {
+            self.store.index_mut(oid).valid = true;
+            if let Some(parent) = self.parent(oid) {
+                self.store.index_mut(parent).valid_children += 1;
+                self.validate_index(parent);
+            }
+        }
+    }
+
+    /// ADD CONSTRAINT ... USING INDEX.
+    pub(super) fn adopt_index(
+        &mut self,
+        table: Oid,
+        name: Option<Name>,
+        index: &Name,
+        kind: KeyKind,
+    ) -> Result {
+        let free = |oid: &Oid| {
+            let row = self.store.index(*oid);
+            row.name == *index && row.constraint.is_none() && row.definition.is_referenceable()
+        };
+        let Some(oid) =
+            self.indexes_of(table).find(free).filter(|_| !self.store.table(table).is_partitioned())
+        else {
+            refuse!(
+                "\"{index}\" is not a plain unique index that a constraint of \"{}\" can take over",
+                self.store.table(table).name
+            )
+        };
+        if kind == KeyKind::Primary {
+            if self.primary_key(table).is_some() {
+                refuse!("table \"{}\" already has a primary key", self.store.table(table).name);
+            }
+            self.require_not_null(table, &self.store.index(oid).definition.clone(), false)?;
+        }
+        if let Some(name) = name.filter(|name| name != index) {
+            self.rename_relation(oid, &name)?;
+        }
+        self.back_constraint(oid, kind)
+    }
+}
+
+impl IndexDef {
+    /// `ChooseIndexNameAddition`. A call is named after its function.
+    fn column_names(&self) -> String {
+        let keys = self.keys.iter().map(|key| match key {
+            KeyPart::Column(name) => &**name,
+            KeyPart::Expression(expression) => expression.function.as_deref().unwrap_or("expr"),
+        });
+        keys.chain(self.include.iter().map(|name| &**name)).collect::<Vec<_>>().join("_")
+    }
+}

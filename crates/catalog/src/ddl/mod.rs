@@ -1,0 +1,183 @@
+//! Schema changes. Each file follows one kind of object through the partition tree.
+
+mod checks;
+mod columns;
+mod domains;
+mod drop;
+mod foreign_keys;
+mod indexes;
+mod inheritance;
+mod partitions;
+mod tables;
+mod triggers;
+
+use std::rc::Rc;
+
+use crate::catalog::{Catalog, Result, refuse};
+use crate::objects::{Constraint, ConstraintKind, Oid};
+use crate::statement::{Action, ConstraintDef, Name, QualifiedName, Rule};
+use crate::store::{Link, Object};
+
+impl Catalog {
+    pub(crate) fn alter(&mut self, relation: &QualifiedName, only: bool, actions: &[Action]) -> Result {
+        let oid = self.open(relation)?;
+        // The server works in passes, whatever order the actions were written in.
+        let pass = |action: &Action| match action {
+            Action::DropColumn { .. } | Action::DropConstraint { .. } | Action::DropNotNull(_) => 0,
+            Action::AddColumn { .. } => 1,
+            Action::AddConstraint(ConstraintDef { rule: Rule::ForeignKey { .. }, .. }) => 3,
+            _ => 2,
+        };
+        for current in 0..4 {
+            for action in actions.iter().filter(|action| pass(action) == current) {
+                self.apply(oid, only, action)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, oid: Oid, only: bool, action: &Action) -> Result {
+        match action {
+            Action::Rename(to) => self.rename_relation(oid, to),
+            Action::AttachIndex(index) => self.attach_index(oid, index),
+            _ if self.table(oid).is_none() => {
+                refuse!("\"{}\" is an index, not a table", self.store.index(oid).name)
+            }
+            Action::AddColumn { column, if_not_exists: true, .. }
+                if self.store.table(oid).column(&column.name).is_some() =>
+            {
+                Ok(())
+            }
+            Action::AddColumn { column, constraints, .. } => {
+                self.add_column(oid, column, only)?;
+                constraints.iter().try_for_each(|constraint| self.add_constraint(oid, constraint, only))
+            }
+            Action::DropColumn { column, if_exists: true, .. }
+                if self.store.table(oid).column(column).is_none() =>
+            {
+                Ok(())
+            }
+            Action::DropColumn { column, cascade, .. } => self.drop_column(oid, column, only, *cascade),
+            Action::RenameColumn { from, to } => self.rename_column(oid, from, to),
+            Action::DropNotNull(column) => self.drop_not_null(oid, column, only),
+            Action::AddConstraint(constraint) => self.add_constraint(oid, constraint, only),
+            Action::DropConstraint { name, if_exists, cascade } => {
+                self.drop_constraint(oid, name, only, *if_exists, *cascade)
+            }
+            Action::RenameConstraint { from, to } => self.rename_constraint(oid, from, to),
+            Action::SetSchema(schema) => self.set_schema(oid, schema),
+            Action::SetLogged(logged) => self.set_logged(oid, *logged),
+            Action::Inherit(parent) => self.inherit(oid, parent),
+            Action::NoInherit(parent) => self.no_inherit(oid, parent),
+            Action::Attach { partition, bound } => self.attach(oid, partition, bound),
+            Action::Detach { partition, concurrently } => self.detach(oid, partition, *concurrently),
+        }
+    }
+
+    fn add_constraint(&mut self, table: Oid, constraint: &ConstraintDef, only: bool) -> Result {
+        let name = constraint.name.clone();
+        match &constraint.rule {
+            Rule::NotNull { column, no_inherit } => self.set_not_null(table, column, name, only, *no_inherit),
+            Rule::Check { expression, no_inherit } => {
+                self.add_check(table, name, expression, only, *no_inherit)
+            }
+            Rule::Key { kind, definition } => self.define_index(table, name, definition, Some(*kind), only),
+            Rule::KeyUsingIndex { kind, index } => self.adopt_index(table, name, index, *kind),
+            Rule::ForeignKey { target, definition } => {
+                self.add_foreign_key(table, name, target, definition, only)
+            }
+        }
+    }
+
+    fn require_free_constraint_name(&self, table: Oid, name: &Name) -> Result {
+        if self.find_constraint(table, name).is_some() {
+            refuse!("table \"{}\" already has a constraint \"{name}\"", self.store.table(table).name);
+        }
+        Ok(())
+    }
+
+    /// `CreateConstraintEntry`.
+    fn insert_constraint(&mut self, table: Oid, name: Name, kind: ConstraintKind) -> Result<Oid> {
+        let oid =
+            self.add_object(Object::Constraint(Rc::new(Constraint { name, table, kind, parent: None })))?;
+        self.store.set_link(Link::Constraints, table, oid, true);
+        self.count_inserted(1);
+        self.invalidate_relation(table);
+        Ok(oid)
+    }
+
+    /// Removes a row, and the foreign-key rows derived from it.
+    fn delete_constraint(&mut self, oid: Oid) {
+        let Some(constraint) = self.store.try_constraint(oid).cloned() else { return };
+        for derived in self.store.list(Link::DerivedKeys, oid) {
+            self.delete_constraint(derived);
+        }
+        if let ConstraintKind::ForeignKey { target, .. } = constraint.kind {
+            self.set_key_parent(oid, None);
+            self.store.set_link(Link::Referencing, target, oid, false);
+        }
+        self.store.set_link(Link::Constraints, constraint.table, oid, false);
+        *self.store.slot(oid) = None;
+        self.count_deleted(1);
+        self.invalidate_relation(constraint.table);
+    }
+
+    fn drop_constraint(
+        &mut self,
+        table: Oid,
+        name: &Name,
+        only: bool,
+        if_exists: bool,
+        cascade: bool,
+    ) -> Result {
+        let Some(oid) = self.find_constraint(table, name) else {
+            return match self.column_of_not_null(table, name) {
+                Some(column) => self.drop_not_null(table, &column, only),
+                None if if_exists => Ok(()),
+                None => refuse!("table \"{}\" has no constraint \"{name}\"", self.store.table(table).name),
+            };
+        };
+        let constraint = self.store.constraint(oid).clone();
+        let inherited = match constraint.kind {
+            ConstraintKind::Check { .. } => self.inherits_check(table, name),
+            ConstraintKind::Key { index, .. } => self.parent(index).is_some(),
+            _ => constraint.parent.is_some(),
+        };
+        if inherited {
+            refuse!(
+                "constraint \"{name}\" of \"{}\" is inherited, so it cannot be dropped there",
+                self.store.table(table).name
+            );
+        }
+        match constraint.kind {
+            ConstraintKind::Check { .. } => self.drop_check(table, oid, only)?,
+            ConstraintKind::Key { index, .. } => self.drop_index(index, cascade)?,
+            _ => self.delete_constraint(oid),
+        }
+        Ok(())
+    }
+
+    fn rename_constraint(&mut self, table: Oid, from: &Name, to: &Name) -> Result {
+        self.require_free_constraint_name(table, to)?;
+        let Some(oid) = self.find_constraint(table, from) else {
+            let Some(column) = self.column_of_not_null(table, from) else {
+                refuse!("table \"{}\" has no constraint \"{from}\"", self.store.table(table).name)
+            };
+            let not_null =
+                self.store.table_mut(table).column_mut(&column).and_then(|column| column.not_null.as_mut());
+            not_null.into_iter().for_each(|not_null| not_null.name = Some(to.clone()));
+            return Ok(());
+        };
+        let tables = match self.store.constraint(oid).kind {
+            ConstraintKind::Key { index, .. } => return self.rename_relation(index, to),
+            ConstraintKind::Check { no_inherit: false, .. } => self.descendants(table),
+            _ => vec![table],
+        };
+        for table in tables {
+            if let Some(oid) = self.find_constraint(table, from) {
+                self.store.constraint_mut(oid).name = to.clone();
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,267 @@
+//! CREATE TABLE (`DefineRelation`), and changing a table's persistence.
+//!
+//! Things are made in the server's order, because that order fixes the OIDs, and from version 18 on
+//! the OIDs decide which locks fit the fast path.
+
+use std::rc::Rc;
+
+use crate::catalog::{Catalog, Result, refuse};
+use crate::names::TEMPORARY_SCHEMA;
+use crate::objects::{Column, ConstraintKind, NotNull, Oid, Table};
+use crate::statement::*;
+use crate::store::{Link, Object};
+use crate::version::Version;
+
+/// `MaxHeapAttributeNumber`.
+pub(super) const MAX_COLUMNS: usize = 1600;
+
+impl Catalog {
+    pub(crate) fn create_table(&mut self, create: &CreateTable) -> Result {
+        let temporary = matches!(create.persistence, Persistence::Temporary { .. });
+        let schema = if temporary { TEMPORARY_SCHEMA.into() } else { self.creation_schema(&create.name)? };
+        if create.if_not_exists && self.is_taken(&schema, &create.name.name) {
+            return Ok(());
+        }
+        self.touched_temporary |= temporary;
+        if create.partition_by.is_some()
+            && create.persistence == Persistence::Unlogged
+            && self.version >= Version::V18
+        {
+            refuse!("from version 18 on a partitioned table cannot be unlogged");
+        }
+        let names = create.partition_of.iter().map(|(parent, _)| parent).chain(&create.inherits);
+        let parents = names.map(|name| self.open_table(name)).collect::<Result<Vec<_>>>()?;
+        let (columns, unknown_columns) = self.gather_columns(create, &parents)?;
+        let (count, defaults) =
+            (columns.len(), columns.iter().filter(|column| column.definition.has_default).count());
+        let wide = columns
+            .iter()
+            .any(|column| matches!(column.definition.kind, ColumnType::Text | ColumnType::Variable));
+        let table = Table {
+            schema: schema.clone(),
+            name: create.name.name.clone(),
+            kind: create.kind,
+            persistence: create.persistence,
+            partition_key: create.partition_by.clone(),
+            bound: None,
+            columns,
+            unknown_columns,
+            has_triggers: false,
+            row_triggers: Vec::new(),
+            partitions: 0,
+        };
+        let oid = self.add_object(Object::Table(Rc::new(table)))?;
+        self.claim_name(&schema, &create.name.name, oid)?;
+        self.require_columns(
+            oid,
+            create.partition_by.iter().flat_map(|key| &key.parts).filter_map(KeyPart::column),
+        )?;
+        // Its row type, the array type over that, and a `pg_attrdef` row for each default.
+        self.store.take_oids(2 + defaults);
+        self.invalidate_rows_of(oid, 1 + count);
+        self.store.set_link(
+            Link::OnCommit,
+            0,
+            oid,
+            create.persistence == Persistence::Temporary { delete_rows_on_commit: true },
+        );
+
+        for parent in &parents {
+            if create.partition_of.is_none() {
+                self.require_plain(&[*parent, oid])?;
+            }
+            self.link_tables(oid, *parent)?;
+            self.copy_checks(*parent, oid, false)?;
+        }
+        if let Some((_, bound)) = &create.partition_of {
+            self.store_bound(parents[0], oid, bound)?;
+            self.equip_partition(parents[0], oid)?;
+        }
+        let constraints = || {
+            create
+                .elements
+                .iter()
+                .filter_map(|element| if let Element::Constraint(c) = element { Some(c) } else { None })
+        };
+        for constraint in constraints().filter(|c| matches!(c.rule, Rule::Check { .. })) {
+            self.add_constraint(oid, constraint, false)?;
+        }
+        self.add_not_null_rows(self.store.table(oid).not_null_columns());
+        if wide && create.partition_by.is_none() {
+            // A TOAST table and its index.
+            self.store.take_oids(2);
+        }
+        self.add_declared_keys(oid, constraints())?;
+        for element in &create.elements {
+            if let Element::Like { source, constraints, indexes } = element {
+                self.copy_like(source, oid, *constraints, *indexes)?;
+            }
+        }
+        constraints()
+            .filter(|c| matches!(c.rule, Rule::ForeignKey { .. }))
+            .try_for_each(|c| self.add_constraint(oid, c, false))
+    }
+
+    /// `MergeAttributes`: inherited columns first, then the table's own, with their NOT NULLs.
+    fn gather_columns(&mut self, create: &CreateTable, parents: &[Oid]) -> Result<(Vec<Column>, bool)> {
+        let mut columns: Vec<Column> = Vec::new();
+        let mut unknown = create.unknown_columns;
+        let place = |columns: &[Column], name: &Name| {
+            columns.iter().position(|column| column.definition.name == *name)
+        };
+        for (number, parent) in parents.iter().map(|parent| self.store.table(*parent)).enumerate() {
+            unknown |= parent.unknown_columns;
+            for column in &parent.columns {
+                let not_null =
+                    column.not_null.clone().filter(|n| !n.no_inherit).map(|n| NotNull { local: false, ..n });
+                match (number > 0).then(|| place(&columns, &column.definition.name)).flatten() {
+                    Some(i) => columns[i].not_null = columns[i].not_null.take().or(not_null),
+                    None => {
+                        columns.push(Column { definition: column.definition.clone(), local: false, not_null })
+                    }
+                }
+            }
+        }
+        for element in &create.elements {
+            let own = match element {
+                Element::Column(definition) => {
+                    vec![Column { definition: definition.clone(), local: true, not_null: None }]
+                }
+                Element::Like { source, .. } => {
+                    let source = self.open_table(source)?;
+                    unknown |= self.store.table(source).unknown_columns;
+                    let copy = |column: &Column| Column {
+                        local: true,
+                        not_null: column.not_null.clone().map(|n| NotNull { local: true, ..n }),
+                        ..column.clone()
+                    };
+                    self.store.table(source).columns.iter().map(copy).collect()
+                }
+                Element::Constraint(_) => continue,
+            };
+            for column in own {
+                match place(&columns, &column.definition.name) {
+                    Some(i) if columns[i].local => {
+                        refuse!("column \"{}\" is given twice", column.definition.name)
+                    }
+                    Some(i) => {
+                        columns[i] = Column {
+                            local: create.partition_of.is_none(),
+                            not_null: column.not_null.or(columns[i].not_null.take()),
+                            ..columns[i].clone()
+                        }
+                    }
+                    None if columns.len() == MAX_COLUMNS => {
+                        refuse!("a table can have at most {MAX_COLUMNS} columns")
+                    }
+                    None => columns.push(column),
+                }
+            }
+        }
+        for element in &create.elements {
+            let Element::Constraint(ConstraintDef { name, rule }) = element else { continue };
+            let (required, name, no_inherit) = match rule {
+                Rule::NotNull { column, no_inherit } => (vec![column], name.clone(), *no_inherit),
+                Rule::Key { kind: KeyKind::Primary, definition } => {
+                    (definition.key_columns().collect(), None, false)
+                }
+                _ => continue,
+            };
+            for column in required {
+                if unknown && place(&columns, column).is_none() {
+                    columns.push(Column {
+                        definition: ColumnDef { name: column.clone(), ..ColumnDef::default() },
+                        local: true,
+                        not_null: None,
+                    });
+                }
+                let Some(i) = place(&columns, column) else {
+                    refuse!("table \"{}\" has no column \"{column}\"", create.name.name)
+                };
+                let name = name.clone().or(columns[i].not_null.take().and_then(|n| n.name));
+                columns[i].not_null = Some(NotNull { name, local: true, no_inherit });
+            }
+        }
+        Ok((columns, unknown))
+    }
+
+    /// `transformIndexConstraints`: the primary key comes first, and keys that repeat are merged.
+    fn add_declared_keys<'a>(
+        &mut self,
+        table: Oid,
+        constraints: impl Iterator<Item = &'a ConstraintDef>,
+    ) -> Result {
+        let mut keys: Vec<(Option<Name>, KeyKind, &IndexDef)> = Vec::new();
+        for constraint in constraints {
+            let Rule::Key { kind, definition } = &constraint.rule else { continue };
+            let primary = *kind == KeyKind::Primary;
+            let repeats = |other: &(_, KeyKind, &IndexDef)| {
+                other.2 == definition && !(primary && other.1 == KeyKind::Primary)
+            };
+            let mut key = (constraint.name.clone(), *kind, definition);
+            let mut position = keys.len();
+            if let Some(earlier) = keys.iter().position(repeats) {
+                let old = keys.remove(earlier);
+                key = if primary { (key.0.or(old.0), key.1, key.2) } else { (old.0.or(key.0), old.1, old.2) };
+                position = earlier;
+            }
+            keys.insert(if primary { 0 } else { position }, key);
+        }
+        keys.into_iter().try_for_each(|(name, kind, definition)| {
+            self.define_index(table, name, definition, Some(kind), false)
+        })
+    }
+
+    fn copy_like(&mut self, source: &QualifiedName, table: Oid, checks: bool, indexes: bool) -> Result {
+        let source = self.open_table(source)?;
+        if checks {
+            self.copy_checks(source, table, true)?;
+        }
+        for index in self.store.list(Link::Indexes, source).into_iter().filter(|_| indexes) {
+            let definition = self.store.index(index).definition.clone();
+            self.define_index(table, None, &definition, self.key_kind(index), false)?;
+        }
+        Ok(())
+    }
+
+    /// `ATPrepChangePersistence`.
+    pub(super) fn set_logged(&mut self, oid: Oid, logged: bool) -> Result {
+        let table = self.store.table(oid).clone();
+        let wanted = if logged { Persistence::Permanent } else { Persistence::Unlogged };
+        if matches!(table.persistence, Persistence::Temporary { .. })
+            || (table.is_partitioned() && self.version >= Version::V18)
+        {
+            refuse!("the persistence of \"{}\" cannot be changed", table.name);
+        }
+        if table.persistence == wanted {
+            return Ok(());
+        }
+        let is_logged = |other: Oid| self.store.table(other).persistence == Persistence::Permanent;
+        if logged {
+            let onto_unlogged = |kind: &ConstraintKind| matches!(kind, ConstraintKind::ForeignKey { target, .. } if *target != oid && !is_logged(*target));
+            if self.constraints_of(oid).any(|constraint| onto_unlogged(&constraint.kind)) {
+                refuse!(
+                    "\"{}\" cannot be logged while it has a foreign key to an unlogged table",
+                    table.name
+                );
+            }
+        } else {
+            let keys = self.keys_onto(oid);
+            let culprit = keys
+                .iter()
+                .map(|key| self.store.constraint(*key).table)
+                .position(|other| other != oid && is_logged(other));
+            self.charge_lookup(culprit.map_or(keys.len(), |position| position + 1));
+            if culprit.is_some() {
+                refuse!("\"{}\" cannot be unlogged while a logged table has a foreign key to it", table.name);
+            }
+        }
+        if !table.is_partitioned() {
+            self.store.table_mut(oid).persistence = wanted;
+            // The rewrite goes through a transient table with its two types.
+            self.store.take_oids(3);
+            self.invalidate_rows_of(oid, 1);
+        }
+        Ok(())
+    }
+}

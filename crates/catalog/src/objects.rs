@@ -1,0 +1,139 @@
+//! The rows of `pg_class`, `pg_attribute`, `pg_index` and `pg_constraint` that are kept.
+
+use std::rc::Rc;
+
+use crate::statement::*;
+
+pub type Oid = u32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Column {
+    pub definition: ColumnDef,
+    /// `attislocal`: it stays when no parent has it any more.
+    pub local: bool,
+    pub not_null: Option<NotNull>,
+}
+
+/// From version 18 on this is a `pg_constraint` row. Nothing points at such a row, so it is kept
+/// with its column, which keeps a million of them cheap.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NotNull {
+    /// None for the name that the server would choose.
+    pub name: Option<Name>,
+    pub local: bool,
+    pub no_inherit: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub schema: Name,
+    pub name: Name,
+    pub kind: RelationKind,
+    pub persistence: Persistence,
+    pub partition_key: Option<PartitionKey>,
+    /// Set on a partition.
+    pub bound: Option<Bound>,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) unknown_columns: bool,
+    /// `relhastriggers`. It stays set until a VACUUM.
+    pub(crate) has_triggers: bool,
+    /// Row triggers, which a new partition clones, and whether each is a constraint trigger.
+    pub(crate) row_triggers: Vec<(Name, bool)>,
+    pub(crate) partitions: u32,
+}
+
+impl Table {
+    pub fn is_partitioned(&self) -> bool {
+        self.partition_key.is_some()
+    }
+
+    pub fn column_count(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn not_null_columns(&self) -> usize {
+        self.columns.iter().filter(|column| column.not_null.is_some()).count()
+    }
+
+    pub(crate) fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| &*column.definition.name == name)
+    }
+
+    pub(crate) fn column_mut(&mut self, name: &str) -> Option<&mut Column> {
+        self.columns.iter_mut().find(|column| &*column.definition.name == name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Index {
+    pub name: Name,
+    pub table: Oid,
+    pub definition: Rc<IndexDef>,
+    pub constraint: Option<Oid>,
+    /// A partitioned index is valid once every partition has a valid index attached to it.
+    pub valid: bool,
+    pub(crate) valid_children: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Constraint {
+    pub name: Name,
+    /// `conrelid`.
+    pub table: Oid,
+    pub kind: ConstraintKind,
+    /// `conparentid`, of a foreign key.
+    pub parent: Option<Oid>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ConstraintKind {
+    Check {
+        expression: Rc<Expression>,
+        local: bool,
+        no_inherit: bool,
+    },
+    Key {
+        kind: KeyKind,
+        index: Oid,
+    },
+    /// `target` is `confrelid`, and `index` is `conindid`.
+    ForeignKey {
+        target: Oid,
+        index: Oid,
+        definition: Rc<ForeignKeyDef>,
+    },
+    Trigger,
+}
+
+/// A domain's constraints, by name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Domain {
+    pub checks: Vec<Name>,
+    pub not_null: Option<Name>,
+}
+
+impl IndexDef {
+    pub(crate) fn key_columns(&self) -> impl Iterator<Item = &Name> {
+        self.keys.iter().filter_map(KeyPart::column)
+    }
+
+    /// Whether a foreign key could point at it.
+    pub(crate) fn is_referenceable(&self) -> bool {
+        self.unique && self.predicate.is_none() && self.key_columns().count() == self.keys.len()
+    }
+
+    /// Every place that names a column.
+    pub(crate) fn names_mut(&mut self) -> Vec<&mut Name> {
+        let keys = self.keys.iter_mut().flat_map(KeyPart::names_mut);
+        keys.chain(&mut self.include).chain(self.predicate.iter_mut().flat_map(|p| &mut p.names)).collect()
+    }
+}
+
+impl KeyPart {
+    pub(crate) fn names_mut(&mut self) -> &mut [Name] {
+        match self {
+            KeyPart::Column(name) => std::slice::from_mut(name),
+            KeyPart::Expression(expression) => &mut expression.names,
+        }
+    }
+}

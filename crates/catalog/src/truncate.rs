@@ -1,0 +1,153 @@
+//! TRUNCATE's search for foreign keys (`heap_truncate_find_FKs`).
+//!
+//! One full scan serves the whole list of tables. It has no scan key, so every row counts as read,
+//! and the proposed index leaves it alone. Each foreign key is looked up in a plain list, and CASCADE
+//! repeats the search until a round adds nothing: down a chain of tables that is cubic.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::catalog::{Catalog, Result, refuse};
+use crate::objects::{ConstraintKind, Oid};
+use crate::statement::QualifiedName;
+use crate::store::Link;
+
+/// The list of tables, with running sums that save walking it for every key in every round.
+#[derive(Default)]
+struct List {
+    /// Each table's place, from 1: the comparisons that it takes to find it.
+    places: HashMap<Oid, u64>,
+    /// Keys onto the list that may still add a table to it.
+    open_keys: Vec<Oid>,
+    settled_keys: u64,
+    settled_comparisons: u64,
+}
+
+impl List {
+    fn add(&mut self, catalog: &Catalog, table: Oid) {
+        if !self.places.contains_key(&table) {
+            self.places.insert(table, self.places.len() as u64 + 1);
+            self.open_keys.extend(catalog.store.linked(Link::Referencing, table));
+        }
+    }
+
+    fn of(catalog: &Catalog, tables: &[Oid]) -> List {
+        let mut list = List::default();
+        tables.iter().for_each(|table| list.add(catalog, *table));
+        list
+    }
+}
+
+impl Catalog {
+    fn ends_of(&self, key: Oid) -> (Oid, Oid) {
+        let constraint = self.store.constraint(key);
+        match constraint.kind {
+            ConstraintKind::ForeignKey { target, .. } => (constraint.table, target),
+            _ => unreachable!("only foreign keys have a confrelid"),
+        }
+    }
+
+    /// The tables outside the list that point at one on it.
+    fn find_referencing(&mut self, list: &mut List) -> BTreeSet<Oid> {
+        let all_keys = self.background.foreign_key + self.store.foreign_keys;
+        let mut keys = std::mem::take(&mut list.open_keys);
+        keys.retain(|key| {
+            let (table, target) = self.ends_of(*key);
+            let settled = list.places.get(&table).filter(|_| self.store.constraint(*key).parent.is_none());
+            if let Some(place) = settled {
+                list.settled_keys += 1;
+                list.settled_comparisons += place + list.places[&target];
+            }
+            settled.is_none()
+        });
+        list.open_keys.clone_from(&keys);
+
+        // A key that a partition inherits leads to the table that its top-level key points at. That
+        // table joins this search alone, and the scan starts again.
+        let mut extra = BTreeSet::new();
+        loop {
+            let length = (list.places.len() + extra.len()) as u64;
+            let place = |table| list.places.get(&table).copied().unwrap_or(length);
+            let ends = || keys.iter().map(|key| self.ends_of(*key));
+            let missed = all_keys - list.settled_keys - keys.len() as u64;
+            let comparisons: u64 = ends().map(|(table, target)| place(table) + place(target)).sum();
+            let found = ends().map(|ends| ends.0).filter(|table| !list.places.contains_key(table)).collect();
+            let tops = keys.iter().map(|key| self.ends_of(self.top_key(*key)).1);
+            let new: Vec<Oid> =
+                tops.filter(|target| !list.places.contains_key(target) && extra.insert(*target)).collect();
+
+            let counters = &mut self.counters;
+            counters.constraint_scans += 1;
+            counters.constraint_rows_examined += counters.constraint_rows;
+            counters.constraint_rows_returned += counters.constraint_rows;
+            counters.list_comparisons += list.settled_comparisons + comparisons + missed * length;
+            if new.is_empty() {
+                return found;
+            }
+            keys.extend(new.iter().flat_map(|table| self.store.linked(Link::Referencing, *table)));
+        }
+    }
+
+    /// `heap_truncate_check_FKs`. Only a table with triggers, or a partitioned one, can have keys.
+    fn check_unreferenced(&mut self, tables: &[Oid]) -> Result {
+        let may_have_keys =
+            |oid: &Oid| self.store.table(*oid).has_triggers || self.store.table(*oid).is_partitioned();
+        let tables: Vec<Oid> = tables.iter().copied().filter(may_have_keys).collect();
+        let mut all = List::of(self, &tables);
+        if tables.is_empty() || self.find_referencing(&mut all).is_empty() {
+            return Ok(());
+        }
+        // The server now searches table by table, only to name the culprit.
+        for table in tables {
+            let referencing = self.find_referencing(&mut List::of(self, &[table]));
+            if let Some(other) = referencing.into_iter().find(|other| !all.places.contains_key(other)) {
+                let (table, other) = (&self.store.table(table).name, &self.store.table(other).name);
+                refuse!("\"{table}\" cannot be truncated while \"{other}\" has a foreign key to it");
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn truncate(&mut self, names: &[(QualifiedName, bool)], cascade: bool) -> Result {
+        let mut tables = Vec::new();
+        let mut seen = BTreeSet::new();
+        for (name, only) in names {
+            let table = self.open_table(name)?;
+            if *only && self.store.table(table).is_partitioned() {
+                refuse!("TRUNCATE ONLY does not apply to the partitioned table \"{}\"", name.name);
+            }
+            let named = if *only { vec![table] } else { self.descendants(table) };
+            tables.extend(named.into_iter().filter(|table| seen.insert(*table)));
+        }
+        if cascade {
+            let mut list = List::of(self, &tables);
+            loop {
+                let found = self.find_referencing(&mut list);
+                if found.is_empty() {
+                    break;
+                }
+                found.iter().for_each(|table| list.add(self, *table));
+                tables.extend(found);
+            }
+        } else {
+            self.check_unreferenced(&tables)?;
+        }
+        self.counters.tables_truncated = tables.len() as u64;
+        for table in tables {
+            if !self.store.table(table).is_partitioned() {
+                for relation in [table].into_iter().chain(self.store.list(Link::Indexes, table)) {
+                    self.invalidate_rows_of(relation, 1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `PreCommit_on_commit_actions`, for a transaction that touched a temporary table.
+    pub(crate) fn delete_rows_on_commit(&mut self) {
+        let tables = self.store.list(Link::OnCommit, 0);
+        self.counters.tables_truncated += tables.len() as u64;
+        // The server fails the commit if a table of another kind points at these. Only the work of
+        // finding that out is modelled.
+        let _ = self.check_unreferenced(&tables);
+    }
+}

@@ -1,0 +1,121 @@
+//! INSERT ... ON CONFLICT on a partitioned table: finding the arbiters (`infer_arbiter_indexes`) and
+//! mapping them to each leaf (`ExecInitPartitionInfo`).
+//!
+//! The first time a statement routes a row to a leaf, it lists the ancestors of every index of that
+//! leaf, unique or not, and keeps those that descend from an arbiter. The answer is thrown away when
+//! the statement ends.
+
+use std::collections::HashSet;
+
+use crate::catalog::{Catalog, Result, refuse};
+use crate::objects::{ConstraintKind, Oid};
+use crate::statement::{ConflictTarget, Datum, Insert, KeyPart, Name};
+
+impl Catalog {
+    pub(crate) fn insert(&mut self, insert: &Insert) -> Result {
+        let target = self.open_table(&insert.table)?;
+        self.require_columns(target, &insert.columns)?;
+        let table = self.store.table(target).clone();
+        let arbiters =
+            insert.conflict.as_ref().map_or(Ok(Vec::new()), |conflict| self.arbiters(target, conflict))?;
+        let all: Vec<Name> = table.columns.iter().map(|column| column.definition.name.clone()).collect();
+        let columns = if insert.columns.is_empty() { &all } else { &insert.columns };
+        let mut touched = HashSet::new();
+        for row in &insert.rows {
+            let value_of = |part: &KeyPart| {
+                let given =
+                    part.column().and_then(|name| row.get(columns.iter().position(|column| column == name)?));
+                let is_null = part
+                    .column()
+                    .and_then(|name| table.column(name))
+                    .is_some_and(|column| !column.definition.has_default);
+                given.cloned().unwrap_or(if is_null { Datum::Null } else { Datum::Unknown("".into()) })
+            };
+            if let Some(parent) = self.parent(target).filter(|_| table.bound.is_some())
+                && self
+                    .store
+                    .table(parent)
+                    .partition_key
+                    .iter()
+                    .flat_map(|key| &key.parts)
+                    .all(|part| matches!(value_of(part), Datum::Number(_)))
+                && self.route(parent, &value_of) != Some(target)
+            {
+                refuse!("a row lies outside the bounds of partition \"{}\"", table.name);
+            }
+            let mut leaf = target;
+            while self.store.table(leaf).is_partitioned() {
+                let Some(child) = self.route(leaf, &value_of) else {
+                    refuse!("no partition of \"{}\" takes one of the rows", self.store.table(leaf).name)
+                };
+                leaf = child;
+            }
+            if leaf != target && touched.insert(leaf) && self.map_arbiters(leaf, &arbiters) != arbiters.len()
+            {
+                refuse!(
+                    "partition \"{}\" lacks an index for one of the arbiters",
+                    self.store.table(leaf).name
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn arbiters(&self, table: Oid, conflict: &ConflictTarget) -> Result<Vec<Oid>> {
+        let name = &self.store.table(table).name;
+        match conflict {
+            ConflictTarget::Constraint(constraint) => match self
+                .find_constraint(table, constraint)
+                .map(|oid| &self.store.constraint(oid).kind)
+            {
+                Some(ConstraintKind::Key { index, .. }) if self.store.index(*index).valid => Ok(vec![*index]),
+                _ => refuse!("table \"{name}\" has no unique constraint \"{constraint}\""),
+            },
+            ConflictTarget::Keys(keys, has_predicate) => {
+                let matches = |oid: &Oid| {
+                    let index = self.store.index(*oid);
+                    let definition = &index.definition;
+                    let same_keys = definition.keys.iter().all(|key| keys.contains(key))
+                        && keys.iter().all(|key| definition.keys.contains(key));
+                    index.valid
+                        && definition.unique
+                        && same_keys
+                        && (definition.predicate.is_none() || *has_predicate)
+                };
+                let arbiters: Vec<Oid> = self.indexes_of(table).filter(matches).collect();
+                if arbiters.is_empty() {
+                    refuse!("no unique index of \"{name}\" matches the ON CONFLICT target");
+                }
+                Ok(arbiters)
+            }
+        }
+    }
+
+    /// Returns how many of the leaf's indexes stand for an arbiter.
+    fn map_arbiters(&mut self, leaf: Oid, arbiters: &[Oid]) -> usize {
+        let indexes: Vec<Oid> = self.indexes_of(leaf).collect();
+        self.counters.leaves_touched += 1;
+        self.counters.leaf_indexes += indexes.len() as u64;
+        if arbiters.is_empty() {
+            return 0;
+        }
+        let descends =
+            |index: &Oid| self.index_ancestors(*index).iter().any(|ancestor| arbiters.contains(ancestor));
+        indexes.into_iter().filter(descends).count()
+    }
+
+    /// The work of an upsert into `table` whose rows go to `leaves`, without the need for keys that
+    /// lead there. Every unique index of the table is an arbiter.
+    pub fn upsert_into(&mut self, table: Oid, leaves: &[Oid], has_target: bool) -> crate::Outcome {
+        self.counters = crate::Counters { constraint_rows: self.constraint_rows(), ..Default::default() };
+        let arbiters: Vec<Oid> = self
+            .indexes_of(table)
+            .filter(|oid| has_target && self.store.index(*oid).definition.unique)
+            .collect();
+        for leaf in leaves {
+            self.map_arbiters(*leaf, &arbiters);
+        }
+        let events = self.events.as_mut().map(std::mem::take).unwrap_or_default();
+        crate::Outcome { counters: self.counters, error: None, events }
+    }
+}
