@@ -1,0 +1,115 @@
+//! Planning one query afresh, in a backend whose caches are warm.
+//!
+//! | Version | Opens | Rejects a leaf by |
+//! |---|---|---|
+//! | 9.6 and 10, and plain inheritance ever since | every table and index | a proof over its constraints |
+//! | 11 | every table and index | binary search, afterwards |
+//! | 12 on | the survivors alone | binary search, first |
+
+use pgcliff_catalog::{Hierarchy, Node, Version};
+
+use crate::prune::route;
+use crate::statistics::PendingStatistics;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Declarative range partitioning, from version 10 on.
+    Range,
+    /// INHERITS, with a CHECK on every child.
+    Inherit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    /// Equality on the partition key.
+    Pruned {
+        key: u64,
+    },
+    Unpruned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Planner {
+    pub version: Version,
+    pub layout: Layout,
+    /// Aleksander Alekseev's patch of 2017, which hashes the statistics list alone.
+    pub hashed_statistics: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// Entries made in the pending statistics, where the version has that function.
+    pub tabstat_entries: u64,
+    pub tabstat_comparisons: u64,
+    pub tabstat_hops: u64,
+    pub inheritors_comparisons: u64,
+    /// None where no binary search is made.
+    pub bound_comparisons: Option<u64>,
+    /// Constraints that are read for exclusion proofs. A table has one for each level above it.
+    pub constraints: u64,
+    /// Slots in the per-partition arrays of the tables that are opened.
+    pub array_slots: u64,
+    pub tables_locked: u64,
+    pub indexes_locked: u64,
+    /// Tables that have others below them, among those locked.
+    pub parents_locked: u64,
+}
+
+impl Planner {
+    pub fn stock(version: Version) -> Planner {
+        let layout = if version < Version::V10 { Layout::Inherit } else { Layout::Range };
+        Planner { version, layout, hashed_statistics: false }
+    }
+
+    fn searches_bounds(&self) -> bool {
+        self.layout == Layout::Range && self.version >= Version::V11
+    }
+
+    pub(crate) fn opens<'a>(&self, hierarchy: &'a Hierarchy, query: Query) -> Vec<&'a Node> {
+        match query {
+            Query::Pruned { key } if self.searches_bounds() && self.version >= Version::V12 => {
+                route(hierarchy, key).path.into_iter().map(|i| &hierarchy.nodes[i]).collect()
+            }
+            _ => hierarchy.nodes.iter().collect(),
+        }
+    }
+
+    /// `get_relation_info` looks at a partitioned table's indexes from 16 on, to prove uniqueness.
+    pub(crate) fn opens_indexes_of(&self, node: &Node) -> bool {
+        !node.partitioned || (self.layout == Layout::Range && self.version >= Version::V16)
+    }
+
+    pub fn plan(&self, hierarchy: &Hierarchy, query: Query) -> Work {
+        let mut work = Work::default();
+        let mut statistics = PendingStatistics::default();
+        // `find_all_inheritors` reads `pg_inherits` through an index.
+        (0..2).for_each(|_| statistics.open());
+        for node in self.opens(hierarchy, query) {
+            // Up to 9.6 each child is compared with all that were found before it.
+            work.inheritors_comparisons += if self.version < Version::V10 { work.tables_locked } else { 0 };
+            let indexes = if self.opens_indexes_of(node) { hierarchy.index_count(node) } else { 0 };
+            let has_storage = !node.partitioned || self.layout == Layout::Inherit;
+            if has_storage && self.version < Version::V15 {
+                (0..=indexes).for_each(|_| statistics.open());
+            }
+            work.constraints += if self.searches_bounds() { 0 } else { u64::from(node.level) };
+            work.array_slots += u64::from(node.children);
+            work.tables_locked += 1;
+            work.parents_locked += u64::from(node.children > 0);
+            work.indexes_locked += indexes;
+        }
+        work.tabstat_entries = statistics.entries;
+        if self.version < Version::V10 && !self.hashed_statistics {
+            work.tabstat_comparisons = statistics.comparisons;
+        } else {
+            work.tabstat_hops = statistics.hops;
+        }
+        if self.searches_bounds() {
+            work.bound_comparisons = Some(match query {
+                Query::Pruned { key } => route(hierarchy, key).probes.len() as u64,
+                Query::Unpruned => 0,
+            });
+        }
+        work
+    }
+}
