@@ -6,7 +6,7 @@
 set -euo pipefail
 bin=$1
 work=$(mktemp -d)
-trap '"$bin/pg_ctl" -D "$work/data" -m immediate stop >/dev/null 2>&1 || true; rm -rf "$work"' EXIT
+trap '"$bin/pg_ctl" -D "$work/data" -m immediate stop >/dev/null 2>&1 || true; wait; rm -rf "$work"' EXIT
 cd "$work"
 sql() { "$bin/psql" -h "$work" -U postgres -XqAt -v ON_ERROR_STOP=1 "$@"; }
 options=(-k "$work" -c listen_addresses= -c fsync=off -c autovacuum=off -c max_locks_per_transaction=256)

@@ -100,6 +100,20 @@ impl Census {
         rows
     }
 
+    /// The same schema, counted on version `from`, after a move to version `to`.
+    #[must_use]
+    pub fn on_version(&self, from: Version, to: Version) -> Census {
+        let mut census = self.clone();
+        census.constraints.not_null = if to >= Version::V18 { self.not_null_columns } else { 0 };
+        let (check, not_null) = (
+            self.background.check - Rows::built_in(from).check,
+            self.background.not_null - Rows::built_in(from).not_null,
+        );
+        census.background = Rows::built_in(to);
+        census.background += Rows { check, not_null, ..Rows::default() };
+        census
+    }
+
     /// The number of rows under each key of the proposed index: first all that have `confrelid` 0.
     pub fn confrelid_runs(&self) -> Vec<u64> {
         let rows = self.rows();

@@ -198,6 +198,22 @@ impl Store {
         self.journal.clear();
     }
 
+    /// A store with just these indexes and the `pg_inherits` rows above them.
+    pub fn excerpt(&self, indexes: impl Iterator<Item = Oid>) -> Store {
+        let mut excerpt = Store::default();
+        for oid in indexes {
+            excerpt.take_oids(((oid - FIRST_OID) as usize + 1).saturating_sub(excerpt.objects.len()));
+            *excerpt.slot(oid) = self.get(oid).cloned();
+            excerpt.set_link(Link::Indexes, self.index(oid).table, oid, true);
+            let mut child = oid;
+            while let Some(parent) = self.parent(child) {
+                excerpt.set_inherits(child, parent, true);
+                child = parent;
+            }
+        }
+        excerpt
+    }
+
     pub fn same_rows(&self, other: &Store) -> bool {
         self.all().eq(other.all())
             && self.links == other.links

@@ -31,17 +31,15 @@ impl Catalog {
                     .is_some_and(|column| !column.definition.has_default);
                 given.cloned().unwrap_or(if is_null { Datum::Null } else { Datum::Unknown("".into()) })
             };
-            if let Some(parent) = self.parent(target).filter(|_| table.bound.is_some())
-                && self
-                    .store
-                    .table(parent)
-                    .partition_key
-                    .iter()
-                    .flat_map(|key| &key.parts)
-                    .all(|part| matches!(value_of(part), Datum::Number(_)))
-                && self.route(parent, &value_of) != Some(target)
-            {
-                refuse!("a row lies outside the bounds of partition \"{}\"", table.name);
+            let mut inner = target;
+            while let Some(parent) = self.parent(inner).filter(|_| self.store.table(inner).bound.is_some()) {
+                let mut key = self.store.table(parent).partition_key.iter().flat_map(|key| &key.parts);
+                if key.all(|part| matches!(value_of(part), Datum::Number(_)))
+                    && self.route(parent, &value_of) != Some(inner)
+                {
+                    refuse!("a row lies outside the bounds of partition \"{}\"", table.name);
+                }
+                inner = parent;
             }
             let mut leaf = target;
             while self.store.table(leaf).is_partitioned() {
@@ -106,16 +104,28 @@ impl Catalog {
 
     /// The work of an upsert into `table` whose rows go to `leaves`, without the need for keys that
     /// lead there. Every unique index of the table is an arbiter.
-    pub fn upsert_into(&mut self, table: Oid, leaves: &[Oid], has_target: bool) -> crate::Outcome {
+    pub fn upsert_into(&mut self, table: Oid, leaves: &[Oid]) -> crate::Outcome {
         self.counters = crate::Counters { constraint_rows: self.constraint_rows(), ..Default::default() };
-        let arbiters: Vec<Oid> = self
-            .indexes_of(table)
-            .filter(|oid| has_target && self.store.index(*oid).definition.unique)
-            .collect();
+        let arbiters: Vec<Oid> =
+            self.indexes_of(table).filter(|oid| self.store.index(*oid).definition.unique).collect();
         for leaf in leaves {
             self.map_arbiters(*leaf, &arbiters);
         }
         let events = self.events.as_mut().map(std::mem::take).unwrap_or_default();
         crate::Outcome { counters: self.counters, error: None, events }
+    }
+
+    /// Such an upsert on a new connection to a server with `patches`, and the same one again.
+    pub fn preview_upsert(
+        &self,
+        patches: crate::Patches,
+        table: Oid,
+        leaves: &[Oid],
+    ) -> [crate::Counters; 2] {
+        // Only the indexes on the way up matter, and a copy of a large catalog is slow.
+        let mut excerpt = Catalog::new(self.version, patches);
+        excerpt.store =
+            self.store.excerpt(leaves.iter().chain([&table]).flat_map(|table| self.indexes_of(*table)));
+        [(); 2].map(|()| excerpt.upsert_into(table, leaves).counters)
     }
 }

@@ -1,1 +1,17 @@
-//! Charts and pictures, for any plotters backend.
+//! pgcliff's charts and pictures.
+//!
+//! Each is laid out once, as a [`Scene`] in CSS pixels, and painted on any plotters backend. The
+//! canvas and an exported SVG are therefore one drawing.
+
+mod chart;
+mod figure;
+mod scale;
+mod scene;
+pub mod splits;
+mod theme;
+
+pub use chart::{Options, Plot, chart};
+pub use figure::figure;
+pub use scale::Scale;
+pub use scene::{SUBPIXELS, Scene};
+pub use theme::Theme;

@@ -1,1 +1,7 @@
-//! Scripts that check a scenario on a server, and the accuracy table.
+//! Ways to check pgcliff: scripts that count on a real server, the fits behind every unit cost, and
+//! a comparison with every published figure and recording.
+
+pub mod accuracy;
+mod data;
+pub mod refit;
+pub mod script;

@@ -50,6 +50,8 @@ pub struct Entry {
     pub column: usize,
     /// Where it is in the text, without its semicolon.
     pub range: std::ops::Range<usize>,
+    /// Whether it at least opens as a statement does, unlike a line of prose.
+    pub is_sql: bool,
     pub meaning: Meaning,
 }
 
@@ -132,23 +134,22 @@ impl Reader {
             let (line, column) = self.locate((piece.range.start + offset).min(piece.range.end));
             Meaning::Skipped { reason, line, column }
         });
-        Ok(Some(Entry { line, column, range: piece.range, meaning }))
+        let is_sql = piece.is_psql
+            || is_among(piece.head.split(' ').next().unwrap_or(""), "create alter drop do import rollback");
+        Ok(Some(Entry { line, column, range: piece.range, is_sql, meaning }))
     }
 
-    /// A last statement may lack its semicolon, if it is whole and no `pg_dump` trailer is due.
+    /// A last statement may lack its semicolon, as long as it is whole.
     fn is_cut_off(&self, piece: &Piece) -> bool {
         let first = piece.head.split(' ').next().unwrap_or("");
         let may_be_sql = "create alter drop comment grant select set insert copy"
             .split(' ')
             .any(|word| word.starts_with(first));
         let sql = &self.text[piece.range.clone()];
-        let wants_more = |error: &squawk_syntax::syntax_error::SyntaxError| {
-            usize::from(error.range().end()) + 1 >= sql.len() || piece.head.split(' ').count() <= 3
-        };
         may_be_sql
             && !first.is_empty()
             && check_limits(piece).is_ok()
-            && parse(sql).is_ok_and(|parsed| parsed.errors().iter().any(wants_more))
+            && parse(sql).is_ok_and(|parsed| !parsed.errors().is_empty())
     }
 
     fn interpret(&self, piece: &Piece) -> Result<Meaning, Failure> {

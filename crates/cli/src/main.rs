@@ -1,0 +1,256 @@
+//! The `pgcliff` command. It exits with 0 for a result, 1 for `--fail-on`, and 2 for bad input.
+
+mod help;
+mod text;
+
+use std::error::Error;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::builder::PossibleValuesParser;
+use clap::{CommandFactory, Parser, Subcommand};
+use pgcliff_catalog::{Catalog, Version};
+use pgcliff_draw::Theme;
+use pgcliff_lab::calibration::Calibration;
+use pgcliff_lab::{Detail, Inputs, Report, Scenario, Severity, export};
+
+/// At what size does a PostgreSQL schema hit a performance cliff, why, and what removes it?
+#[derive(Parser)]
+#[command(name = "pgcliff", version, after_help = help::labs())]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Give times for the machine on which `pgcliff calibrate` wrote this file
+    #[arg(long, global = true, value_name = "FILE")]
+    calibration: Option<PathBuf>,
+}
+
+fn versions() -> PossibleValuesParser {
+    Version::ALL.map(Version::name).into()
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a lab
+    #[command(after_help = help::parameters())]
+    Run {
+        /// A URL, its fragment, or plain 'upserts?depth=4'
+        link: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Also give the main chart's points
+        #[arg(long)]
+        curves: bool,
+    },
+    /// Find the cliffs that a schema is near
+    Import {
+        /// Dumps or migrations, plain or gzipped, in order; - is standard input
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// The server's major version
+        #[arg(long, default_value = "18", value_parser = versions())]
+        pg: String,
+        /// Exit with 1 if a finding is this serious, or worse
+        #[arg(long, value_name = "SEVERITY", value_parser = ["info", "warning", "critical"])]
+        fail_on: Option<String>,
+    },
+    /// Run statements on a new database, and count the catalog work of each
+    Trace {
+        /// SQL text; - is standard input
+        file: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// The server's major version; before 12 the rules of 12 are used
+        #[arg(long, default_value = "18", value_parser = versions())]
+        pg: String,
+        /// The patches that the server has
+        #[arg(long, default_value = "stock", value_parser = ["stock", "parent_cached", "cached", "indexed", "both"])]
+        variant: String,
+    },
+    /// Print a psql script that builds a scenario and prints the real counts
+    Script { link: String },
+    /// Draw a lab's main chart
+    Chart {
+        link: String,
+        /// The SVG file to write; - is standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Measure the unit costs of time on your own server, in a scratch schema
+    Calibrate {
+        /// A URL or a list such as "host=db dbname=app". The PG* variables fill in the rest
+        #[arg(long, default_value = "", hide_default_value = true)]
+        dsn: String,
+        /// The file to write; - is standard output
+        #[arg(short, long, value_name = "FILE", default_value = "pgcliff-calibration.json")]
+        output: PathBuf,
+    },
+    /// Print a read-only query whose output imports as a dump does
+    CatalogQuery,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let describe = |error| format!("cannot read {}: {error}", path.display());
+    let source: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path).map_err(describe)?)
+    };
+    let mut bytes = Vec::new();
+    source.take(pgcliff_import::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(describe)?;
+    Ok(bytes)
+}
+
+/// A reader that stops early, as `head` does, is no error.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    if path == Path::new("-") {
+        print(text)
+    } else {
+        Ok(std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+    }
+}
+
+fn scenario(link: &str) -> Result<(Scenario, Vec<String>)> {
+    let (scenario, warnings) = Scenario::parse_strictly(link)?;
+    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    Ok((scenario, warnings))
+}
+
+fn run(link: &str, detail: Detail, calibration: Option<Rc<Calibration>>) -> Result<(Scenario, Report)> {
+    let (scenario, warnings) = scenario(link)?;
+    let today = std::time::UNIX_EPOCH.elapsed().ok().map(|elapsed| elapsed.as_secs() / 86_400);
+    let mut report =
+        pgcliff_lab::run(Inputs { scenario: scenario.clone(), imported: None, calibration, today }, detail)?;
+    report.warnings.extend(warnings);
+    Ok((scenario, report))
+}
+
+fn calibrate(dsn: &str, output: &Path) -> Result<()> {
+    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+    let mut client = pgcliff_server::connect(dsn)?;
+    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
+    let bar = indicatif::ProgressBar::new(1)
+        .with_style(indicatif::ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
+    let result = pgcliff_server::calibrate(
+        &mut pgcliff_server::Session::new(&mut client, &INTERRUPTED)?,
+        &|done, total, what| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+            bar.set_message(what.to_owned());
+        },
+    );
+    bar.finish_and_clear();
+    let calibration = result?;
+    for (fit, error) in &calibration.errors {
+        eprintln!(
+            "The fit for {fit} is within {} of its measurements.",
+            pgcliff_lab::format::percent(*error)
+        );
+    }
+    write(output, &calibration.to_json()).inspect_err(|_| eprint!("{}", calibration.to_json()))?;
+    eprintln!("Use it with --calibration {}, or load it on the page.", output.display());
+    Ok(())
+}
+
+fn execute(Arguments { command, calibration }: Arguments) -> Result<ExitCode> {
+    let load = |path: PathBuf| -> Result<_> {
+        Ok(Rc::new(Calibration::from_json(
+            &pgcliff_import::decode(read(&path)?)
+                .map_err(|error| format!("the calibration file is damaged: {error}"))?,
+        )?))
+    };
+    let calibration = calibration.map(load).transpose()?;
+    match command {
+        Command::Run { link, json: true, curves } => {
+            let (scenario, report) =
+                run(&link, if curves { Detail::Curves } else { Detail::Point }, calibration)?;
+            print(&format!("{:#}\n", export::json(&scenario, &report, curves)))?;
+        }
+        Command::Run { link, curves, .. } => {
+            let (scenario, report) = run(&link, Detail::Everything, calibration)?;
+            print(&(export::text(&scenario, &report, "", curves) + &text::panels(&report)))?;
+        }
+        Command::Import { files, json, pg, fail_on } => {
+            let files = files
+                .iter()
+                .map(|path| Ok((path.display().to_string(), read(path)?)))
+                .collect::<Result<_>>()?;
+            let report = pgcliff_import::import(files, Version::from_name(&pg).unwrap_or_default())?
+                .report(calibration);
+            print(&if json {
+                format!("{:#}\n", pgcliff_import::json::schema(&report))
+            } else {
+                text::schema(&report)
+            })?;
+            let limit =
+                Severity::ALL.into_iter().find(|severity| Some(severity.name()) == fail_on.as_deref());
+            if limit.is_some_and(|limit| report.findings.iter().any(|finding| finding.severity >= limit)) {
+                return Ok(ExitCode::from(1));
+            }
+        }
+        Command::Trace { file, json, pg, variant } => {
+            let mut catalog = Catalog::new(
+                Version::from_name(&pg).unwrap_or_default().max(Version::V12),
+                pgcliff_lab::labs::patches(&variant).unwrap_or_default(),
+            );
+            let traced = pgcliff_import::trace(&mut catalog, pgcliff_import::decode(read(&file)?)?)?;
+            print(&if json {
+                format!("{:#}\n", pgcliff_import::json::trace(&traced))
+            } else {
+                text::trace(&traced)
+            })?;
+        }
+        Command::Script { link } => {
+            print(&pgcliff_proof::script::Script::new(&scenario(&link)?.0)?.to_psql())?
+        }
+        Command::Chart { link, output } => {
+            let (scenario, report) = run(&link, Detail::Curves, calibration)?;
+            let address = link.split('#').next().filter(|address| address.contains("://")).unwrap_or("");
+            let theme = if scenario.text("theme") == "dark" { Theme::DARK } else { Theme::LIGHT };
+            write(
+                &output,
+                &pgcliff_draw::figure(
+                    &scenario,
+                    &report,
+                    &text::printable(address.trim_start_matches(['<', '('])),
+                    &theme,
+                )
+                .to_svg(),
+            )?;
+        }
+        Command::Calibrate { dsn, output } => calibrate(&dsn, &output)?,
+        Command::CatalogQuery => print(pgcliff_import::CATALOG_QUERY)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "pgcliff", &mut script);
+            print(&String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn main() -> ExitCode {
+    execute(Arguments::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {}", text::printable(&error.to_string()));
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,95 @@
+//! Results as tables for people.
+
+use pgcliff_lab::export::{aligned, wrap};
+use pgcliff_lab::format::whole;
+use pgcliff_lab::schema::{SchemaReport, Traced};
+use pgcliff_lab::{Body, Panel, Report};
+
+const WIDTH: usize = 100;
+
+/// A name could hold escape sequences, which a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+fn indented(text: &str) -> String {
+    wrap(&printable(text), WIDTH - 4).iter().map(|line| format!("    {line}\n")).collect()
+}
+
+fn panel(panel: &Panel) -> String {
+    let Body::Table(rows) = &panel.body else { return String::new() };
+    let basis = panel.basis.map_or(String::new(), |basis| format!(" ({})", basis.name()));
+    format!(
+        "\n{}{basis}\n{}\n\n{}\n",
+        panel.title,
+        wrap(&panel.text, WIDTH).join("\n"),
+        aligned(rows, WIDTH).trim_end()
+    )
+}
+
+pub fn panels(report: &Report) -> String {
+    let notes: String = report
+        .warnings
+        .iter()
+        .filter(|warning| warning.starts_with("Times"))
+        .map(|warning| format!("\n{warning}\n"))
+        .collect();
+    notes
+        + &report
+            .explanation
+            .iter()
+            .flat_map(|explanation| &explanation.panels)
+            .chain(&report.budget)
+            .map(panel)
+            .collect::<String>()
+}
+
+pub fn schema(report: &SchemaReport) -> String {
+    let c = &report.counts;
+    let [tables, parents, leaves, indexes, constraints] =
+        [c.tables, c.partitioned_tables, c.leaf_partitions, c.indexes, c.constraints].map(whole);
+    let mut text = format!(
+        "{tables} tables ({parents} partitioned, {leaves} leaf partitions), {indexes} indexes, {constraints} constraints\n\n"
+    );
+    for finding in &report.findings {
+        let table = finding.table.as_ref().map_or("the whole schema".to_owned(), |(_, name)| printable(name));
+        text +=
+            &format!("[{}] {}: {table} ({})\n", finding.severity.name(), finding.lab, finding.basis.name());
+        text += &(indented(&format!("{} {} {}", finding.text, finding.distance, finding.advice))
+            + &format!("    {}\n\n", finding.link));
+    }
+    if report.findings.is_empty() {
+        text += "No cliff nearby.\n\n";
+    }
+    text.extend(report.skipped.iter().map(|skipped| {
+        printable(&format!(
+            "skipped {}:{}:{}: {}",
+            skipped.file, skipped.line, skipped.column, skipped.reason
+        )) + "\n"
+    }));
+    text.extend(report.notes.iter().map(|note| format!("note: {note}\n")));
+    text + &report.upgrade.iter().map(panel).collect::<String>()
+}
+
+pub fn trace(statements: &[Traced]) -> String {
+    let statement = |traced: &Traced| {
+        let sql: String = printable(&traced.sql)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .chars()
+            .take(WIDTH - 8)
+            .collect();
+        let error = traced.error.as_ref().map_or(String::new(), |(message, line, column)| {
+            indented(&format!("error at line {line}, column {column}: {message}"))
+        });
+        let counters: Vec<String> = traced
+            .named()
+            .iter()
+            .filter(|(_, count)| *count > 0)
+            .map(|(name, count)| format!("{name}={count}"))
+            .collect();
+        format!("{}: {sql}\n{error}{}", traced.line, indented(&counters.join(" ")))
+    };
+    statements.iter().map(statement).collect()
+}

@@ -1,0 +1,57 @@
+//! The main chart as a picture that stands alone, with its title, parameters, basis and link.
+
+use pgcliff_lab::export::wrap;
+use pgcliff_lab::{Basis, Report, Scenario, Value};
+
+use crate::chart::{Options, chart};
+use crate::scene::{Pen, Scene};
+use crate::theme::Theme;
+
+/// The proportions of a slide.
+const SIZE: (f64, f64) = (1280.0, 720.0);
+const MARGIN: f64 = 48.0;
+
+/// `address` is what goes before the link's `#`.
+pub fn figure(scenario: &Scenario, report: &Report, address: &str, theme: &Theme) -> Scene {
+    let mut scene = Scene::new(SIZE);
+    scene.rect((0.0, 0.0), SIZE, Pen::new(theme.surface, 0.0));
+    let data = &report.chart;
+    let title = format!("{}: {}", scenario.spec().map_or("", |spec| spec.title), data.y.label);
+    scene.text((MARGIN, 52.0), title, Pen::new(theme.ink, 30.0).bold());
+    let mut top = 92.0;
+    for line in wrap(&report.verdict.answer, 118) {
+        scene.text((MARGIN, top), line, Pen::new(theme.ink, 18.0));
+        top += 25.0;
+    }
+
+    let shown =
+        scenario.model_params().filter(|param| scenario.uses(param) && scenario.value(param) != Value::Unset);
+    let parameters: Vec<String> =
+        shown.map(|param| format!("{}={}", param.key, scenario.value(param))).collect();
+    let used = |basis: &Basis| {
+        data.series.iter().flat_map(|series| &series.points).any(|point| point.1.basis == *basis)
+    };
+    let bases: Vec<&str> = Basis::ALL
+        .into_iter()
+        .filter(used)
+        .map(|basis| if basis == Basis::Extrapolated { "extrapolated (faint)" } else { basis.name() })
+        .collect();
+    let credit = if data.markers.is_empty() {
+        String::new()
+    } else {
+        format!(" Diamonds are published figures: {}.", data.credit)
+    };
+    let notes = [
+        parameters.join(", "),
+        format!("Basis: {}.{credit}", bases.join(", ")),
+        format!("pgcliff  {address}{}", scenario.link()),
+    ];
+    let lines: Vec<String> = notes.iter().flat_map(|note| wrap(note, 150)).collect();
+    let bottom = SIZE.1 - 20.0 - 19.0 * lines.len() as f64;
+    for (number, line) in lines.into_iter().enumerate() {
+        scene.text((MARGIN, bottom + 10.0 + 19.0 * number as f64), line, Pen::new(theme.muted, 13.0));
+    }
+    let options = Options { text: Some(17.0), ..Options::default() };
+    scene.place(chart(data, theme, (SIZE.0 - 2.0 * MARGIN, bottom - top - 8.0), options).0, (MARGIN, top));
+    scene
+}

@@ -1,0 +1,48 @@
+//! The imported catalog in the numbers that a server's own would give.
+
+use pgcliff_catalog::{Catalog, Census, ConstraintKind, RelationKind, Rows};
+use pgcliff_lab::schema::Counts;
+
+pub(crate) fn counts(catalog: &Catalog, census: &Census) -> Counts {
+    let mut counts = Counts {
+        tables: census.tables,
+        indexes: census.indexes,
+        attached_indexes: census.attached_indexes,
+        constraints: census.constraints.total(),
+        constraints_by_contype: census.constraints,
+        domain_constraints: census.background.total() - Rows::built_in(catalog.version()).total(),
+        ..Counts::default()
+    };
+    for (oid, table) in catalog.tables() {
+        let indexes = catalog.indexes_of(oid).count() as u64;
+        counts.invalid_indexes += catalog
+            .indexes_of(oid)
+            .filter_map(|index| catalog.index(index))
+            .filter(|index| !index.valid)
+            .count() as u64;
+        if table.kind == RelationKind::MaterializedView {
+            counts.materialized_view_indexes += indexes;
+        } else if table.is_partitioned() {
+            counts.partitioned_tables += 1;
+            counts.partitioned_indexes += indexes;
+            if table.bound.is_none() {
+                let tree = catalog.hierarchy(oid);
+                counts.max_leaves_under_one_root =
+                    counts.max_leaves_under_one_root.max(tree.leaves().count() as u64);
+                counts.max_partition_depth = counts.max_partition_depth.max(tree.depth().into());
+            }
+        } else if table.bound.is_some() {
+            counts.leaf_partitions += 1;
+            counts.max_indexes_on_one_leaf = counts.max_indexes_on_one_leaf.max(indexes);
+        }
+    }
+    let partitioned = |oid| u64::from(catalog.table(oid).is_some_and(|table| table.is_partitioned()));
+    for (_, constraint) in catalog.constraints().filter(|(_, constraint)| constraint.parent.is_none()) {
+        if let ConstraintKind::ForeignKey { target, .. } = constraint.kind {
+            counts.foreign_keys_declared += 1;
+            counts.foreign_keys_declared_from_partitioned += partitioned(constraint.table);
+            counts.foreign_keys_declared_onto_partitioned += partitioned(target);
+        }
+    }
+    counts
+}

@@ -1,0 +1,45 @@
+//! Running statements one by one, and keeping the counters of each.
+
+use pgcliff_catalog::{Catalog, Counters, Error};
+use pgcliff_lab::schema::Traced;
+use pgcliff_sql::{BadFile, Meaning, Purpose, Reader};
+
+pub fn trace(catalog: &mut Catalog, text: String) -> Result<Vec<Traced>, BadFile> {
+    let mut reader = Reader::new(text, Purpose::Trace);
+    let mut traced = Vec::new();
+    while let Some(entry) = reader.read()? {
+        let sql = reader.text()[entry.range].to_owned();
+        let mut counters = Counters { constraint_rows: catalog.constraint_rows(), ..Counters::default() };
+        let mut error = None;
+        match entry.meaning {
+            Meaning::Skipped { reason, line, column } => error = Some((reason, line, column)),
+            Meaning::Statements(statements) => {
+                for statement in statements {
+                    let outcome = catalog.run(&statement);
+                    // One piece of text is several statements only in CREATE SCHEMA and DROP DOMAIN.
+                    counters = Counters {
+                        constraint_rows_inserted: counters.constraint_rows_inserted
+                            + outcome.counters.constraint_rows_inserted,
+                        constraint_rows_deleted: counters.constraint_rows_deleted
+                            + outcome.counters.constraint_rows_deleted,
+                        ..outcome.counters
+                    };
+                    match outcome.error {
+                        Some(Error::Limit(why)) => {
+                            return Err(BadFile(format!("line {}: {why}", entry.line)));
+                        }
+                        Some(Error::Refused(why)) => error = Some((why, entry.line, entry.column)),
+                        None => {}
+                    }
+                }
+            }
+            Meaning::Harmless | Meaning::HiddenDdl if sql.starts_with('\\') => continue,
+            Meaning::Harmless | Meaning::HiddenDdl => {}
+        }
+        traced.push(Traced { line: entry.line, sql, error, counters });
+    }
+    if traced.is_empty() {
+        return Err(BadFile("the text is empty but for comments".to_owned()));
+    }
+    Ok(traced)
+}

@@ -1,0 +1,95 @@
+//! What one unit of work costs. A test in `pgcliff-proof` fits every one of these again from the
+//! data named above it, and fails if it has drifted.
+
+pub struct Cost {
+    /// Its name in a calibration file.
+    pub key: &'static str,
+    pub value: f64,
+}
+
+macro_rules! costs {
+    ($($name:ident $key:literal = $value:expr;)*) => {
+        $(pub const $name: Cost = Cost { key: $key, value: $value };)*
+        pub const ALL: &[Cost] = &[$($name),*];
+    };
+}
+
+costs! {
+    // Callgrind on 18.6: truth/ancestors/upsert_instructions.json.
+    UPSERT "upsert.instructions" = 48_914.0;
+    UPSERT_INDEX "upsert.index.instructions" = 3265.0;
+    UPSERT_LEVEL "upsert.level.instructions" = 4125.0;
+    UPSERT_SCAN "upsert.scan.instructions" = 10_757.0;
+    // Ayush Tiwari's single-client tables, then his eight-client one: truth/ancestors/published.json.
+    UPSERT_US "upsert.us" = 55.2;
+    UPSERT_INDEX_US "upsert.index.us" = 0.593;
+    UPSERT_SCAN_US "upsert.scan.us" = 1.49;
+    UPSERT_8_US "upsert.8_clients.us" = 196.0;
+    UPSERT_8_SCAN_US "upsert.8_clients.scan.us" = 2.1;
+    // Callgrind on 18.6: truth/ancestors/reparent_instructions*.json.
+    REPARENT "reparent.instructions" = 9.43e6;
+    REPARENT_TABLE "reparent.table.instructions" = 136_800.0;
+    REPARENT_MESSAGE "reparent.message.instructions" = 7090.0;
+    REPARENT_RELOAD "reparent.reload.instructions" = 32_160.0;
+    // Tiwari's ATTACH and DETACH table. One point alone fixes the cost of a reload.
+    REPARENT_MS "reparent.ms" = 1.97;
+    REPARENT_TABLE_MS "reparent.table.ms" = 0.0306;
+    REPARENT_MESSAGE_MS "reparent.message.ms" = 0.0008;
+    REPARENT_RELOAD_MS "reparent.reload.ms" = 0.0043;
+    // Callgrind on 18.6: truth/constraints/ops_instructions.json.
+    SCAN_ROW "scan.row.instructions" = 192.0;
+    TRUNCATE_ROW "truncate.row.instructions" = 221.0;
+    FKADD "fkadd.instructions" = 2.27e6;
+    DROPFK "dropfk.instructions" = 22.6e6;
+    // The rest of each group, from the published savings: truth/constraints/published.json.
+    ATTACH "attach.instructions" = 6.11e6;
+    PARTOF "partof.instructions" = 5.73e6;
+    DETACHC "detachc.instructions" = 6.18e6;
+    UNLOGGED "unlogged.instructions" = 3.22e6;
+    // Callgrind on 18.6: truth/constraints/truncate_instructions.json.
+    CASCADE "cascade.instructions" = 7.6e6;
+    CASCADE_TABLE "cascade.table.instructions" = 670_000.0;
+    LIST_COMPARISON "cascade.comparison.instructions" = 5.1;
+    // The published TRUNCATE table.
+    TRUNCATE "truncate.instructions" = 682_000.0;
+    TRUNCATE_TABLE "truncate.table.instructions" = 265_300.0;
+    ON_COMMIT "on_commit.instructions" = 63_000.0;
+    ON_COMMIT_TABLE "on_commit.table.instructions" = 33_770.0;
+    // The published write cost, a single point.
+    COLUMN "column.instructions" = 199_100.0;
+    COLUMN_WAL "column.wal_bytes" = 1216.8;
+    INDEX_ENTRY "index_entry.instructions" = 8900.0;
+    INDEX_ENTRY_WAL "index_entry.wal_bytes" = 64.9;
+    // The published restore and upgrade, a single point. Its heap outgrew shared buffers, which makes
+    // a row dearer than SCAN_ROW.
+    RESTORE_ROW "restore.row.instructions" = 322.0;
+    RESTORE_OBJECT "restore.object.instructions" = 3.015e6;
+    RESTORE_ROW_NS "restore.row.ns" = 34.5;
+    RESTORE_OBJECT_US "restore.object.us" = 423.0;
+    RESTORE_COLUMN_US "restore.column.us" = 27.9;
+    UPGRADE_TABLE_US "upgrade.table.us" = 875.0;
+    INSTRUCTION_NS "instruction.ns" = 0.1403;
+    // Self counts of the two lists and of the chain: truth/planning/point-query.json.
+    TABSTAT_COMPARISON "tabstat.comparison.instructions" = 10.1;
+    INHERITORS_COMPARISON "inheritors.comparison.instructions" = 8.0;
+    TABSTAT_HOP "tabstat.hop.instructions" = 7.0;
+    // Backend CPU on a busy virtual machine, good for direction only: truth/allocator/timing-noisy.json.
+    QUERY_US "allocator.query.us" = 10.0;
+    SCAN_US "allocator.scan.us" = 3.5;
+    PLAN_US "allocator.plan.us" = 10.0;
+    FAULT_US "allocator.fault.us" = 3.0;
+    // Batches of inserts through a wave on 18.6: truth/btree/split-cost.json.
+    INSERT_US "insert.us" = 2.0;
+    SPLIT_US "split.us" = 20.0;
+}
+
+/// The costs that `pgcliff calibrate` measures.
+pub const CALIBRATED: [Cost; 7] = [
+    UPSERT_US,
+    UPSERT_INDEX_US,
+    UPSERT_SCAN_US,
+    RESTORE_OBJECT_US,
+    RESTORE_COLUMN_US,
+    RESTORE_ROW_NS,
+    INSTRUCTION_NS,
+];

@@ -1,0 +1,290 @@
+//! How long a schema takes to restore or upgrade.
+
+use pgcliff_catalog::{Census, Phase, PhaseWork, Version};
+
+use super::{confrelid_index_bytes, patches, require_possible_schema};
+use crate::costs::*;
+use crate::format::{Unit, bytes, count, counted, seconds, whole};
+use crate::picture::{Frame, Part, Picture, Strip};
+use crate::spec::{Budget, Spec};
+use crate::sweep::variant_lines;
+use crate::*;
+
+const LIMITS: [f64; 3] = [60.0, 600.0, 3600.0];
+const PUBLISHED: [(&str, u64); 9] = [
+    ("tables", 323),
+    ("partitions", 100),
+    ("depth", 1),
+    ("indexes", 1),
+    ("local_indexes", 0),
+    ("not_null", 26),
+    ("checks", 1),
+    ("foreign_keys", 1),
+    ("other_constraints", 11_048),
+];
+
+#[rustfmt::skip]
+pub static SPEC: Spec = Spec {
+    title: "Restore",
+    group: "Schema changes",
+    question: "How long does the schema take to restore or upgrade?",
+    params: &[],
+    shape_keys: &["tables", "partitions", "not_null", "depth", "indexes", "local_indexes", "primary_key", "checks", "foreign_keys", "other_constraints"],
+    variants: &[Variant::STOCK, Variant::new("indexed", "Index on confrelid", Tone::Green)],
+    metrics: &[
+        Metric::count("constraint_rows", "pg_constraint rows", "rows"),
+        Metric::count("constraint_scans", "Full scans of pg_constraint", "scans"),
+        Metric::count("constraint_rows_examined", "pg_constraint rows examined", "rows"),
+        Metric::count("instructions", "Instructions", "instructions"),
+        Metric::of("seconds", "Time to restore the schema", Unit::Seconds),
+        Metric::of("upgrade_seconds", "Time for pg_upgrade", Unit::Seconds),
+        Metric::of("heap_bytes", "Size of pg_constraint", Unit::Bytes),
+        Metric::of("index_bytes", "Size of the new index", Unit::Bytes),
+    ],
+    presets: &[
+        Preset { label: "Published restore", query: "tables=323&indexes=1&not_null=26&other_constraints=11048&x=tables&scale=linear" },
+        Preset { label: "Published pg_upgrade", query: "tables=323&indexes=1&not_null=26&other_constraints=11048&x=tables&metric=upgrade_seconds" },
+        Preset { label: "By NOT NULL columns", query: "tables=200&x=not_null&scale=linear" },
+    ],
+    view: ["partitions", "seconds", "log"],
+    partitions: [10_000, 100_000],
+    thresholds: ["1 minute", "10 minutes", "1 hour"],
+    budget: Some(Budget { label: "Upgrade window, in minutes", default: 30, fits: |inputs, minutes| measure(inputs, "stock", Some("")).value("upgrade_seconds") <= 60.0 * minutes }),
+    validate: require_possible_schema,
+    lacks: |scenario| (scenario.version() < Version::V12).then_some("Before 12 no foreign key can point at a partitioned table, so ATTACH has nothing to scan for."),
+    measure,
+    severity: |inputs| Severity::highest(LIMITS.map(|limit| measure(inputs, "stock", Some("")).value("seconds") >= limit)),
+    verdict,
+    comparisons,
+    annotate,
+    explain,
+};
+
+/// NOT NULL rows came in 18, so the version across that line is the one to compare with.
+fn other_version(version: Version) -> &'static str {
+    if version >= Version::V18 { "17" } else { "18" }
+}
+
+fn comparisons(scenario: &Scenario) -> Vec<Line> {
+    let other = other_version(scenario.version());
+    vec![Line {
+        label: format!("Stock {other}"),
+        tone: Tone::Grey,
+        variant: "stock",
+        with: Some(("pg", other)),
+    }]
+}
+
+/// A phase's instructions and seconds.
+fn price(inputs: &Inputs, census: &Census, work: &PhaseWork, indexed: bool) -> [f64; 2] {
+    let columns = if work.phase == Phase::Tables { census.not_null_columns } else { 0 };
+    let counts = [work.objects, columns, work.rows_examined, if indexed { work.rows_inserted } else { 0 }]
+        .map(|count| count as f64);
+    let instructions = [RESTORE_OBJECT, COLUMN, RESTORE_ROW, INDEX_ENTRY].map(|cost| inputs.cost(&cost));
+    let entry_ns = INDEX_ENTRY.value * inputs.cost(&INSTRUCTION_NS);
+    let seconds = [
+        inputs.cost(&RESTORE_OBJECT_US) / 1e6,
+        inputs.cost(&RESTORE_COLUMN_US) / 1e6,
+        inputs.cost(&RESTORE_ROW_NS) / 1e9,
+        entry_ns / 1e9,
+    ];
+    [fit::predict(&instructions, &counts), fit::predict(&seconds, &counts)]
+}
+
+fn phases(inputs: &Inputs, census: &Census, variant: &str) -> [(PhaseWork, [f64; 2]); 5] {
+    census
+        .restore(patches(variant).unwrap_or_default())
+        .map(|work| (work, price(inputs, census, &work, variant == "indexed")))
+}
+
+fn measure(inputs: &Inputs, variant: &str, wanted: Option<&str>) -> Point {
+    let census = inputs.census();
+    let phases = phases(inputs, &census, variant);
+    let total = |part: fn(&(PhaseWork, [f64; 2])) -> f64| phases.iter().map(part).sum::<f64>();
+    let (rows, exact) = (census.rows(), Basis::Exact.within(inputs.is_verified()));
+    let counts = if variant == "stock" { exact } else { Basis::Reconstructed };
+    // The unit costs rest on one published schema, so only schemas near its size count as measured.
+    let measured = inputs.version() >= Version::V18
+        && (16_000..=65_000).contains(&census.partitions)
+        && (450_000..=2_000_000).contains(&rows.total());
+    let time = inputs.time_basis(&RESTORE_OBJECT_US, measured);
+    let mut point = Point::default();
+    point.put("constraint_rows", rows.total() as f64, exact);
+    point.put("constraint_scans", total(|phase| phase.0.full_scans as f64), counts);
+    point.put("constraint_rows_examined", total(|phase| phase.0.rows_examined as f64), counts);
+    point.put("instructions", total(|phase| phase.1[0]).round(), Basis::Fitted.within(measured));
+    point.put("seconds", total(|phase| phase.1[1]), time);
+    point.put(
+        "upgrade_seconds",
+        total(|phase| phase.1[1]) + census.tables as f64 * inputs.cost(&UPGRADE_TABLE_US) / 1e6,
+        Basis::Fitted.within(measured),
+    );
+    point.put("heap_bytes", rows.heap_bytes() as f64, Basis::Modelled);
+    if variant == "indexed" && wanted.is_none_or(|metric| metric == "index_bytes") {
+        point.put("index_bytes", confrelid_index_bytes(&census.confrelid_runs(), true), Basis::Reconstructed);
+    }
+    point
+}
+
+fn verdict(inputs: &Inputs) -> Verdict {
+    let [stock, indexed] = ["stock", "indexed"].map(|variant| measure(inputs, variant, Some("")));
+    let (time, fixed) = (stock.value("seconds"), indexed.value("seconds"));
+    let start = format!("The restore takes about {}", seconds(time));
+    let answer = match stock.value("constraint_scans") {
+        0.0 => format!("{start}. With no partitions it never scans pg_constraint."),
+        scans => format!(
+            "{start}, and reads {} in {}. With an index on confrelid it takes {}.",
+            counted(stock.value("constraint_rows_examined"), "catalog row"),
+            counted(scans, "full scan"),
+            seconds(fixed)
+        ),
+    };
+    let advice = match time {
+        time if time < LIMITS[0] => String::new(),
+        time if time < 2.0 * fixed => "Most of this is the plain cost of creating so many objects; only fewer partitions or indexes shorten it.".to_owned(),
+        _ => "Today: drop old partitions before a dump or an upgrade, since half as many take a quarter of the scanning, and give shared_buffers room for all of pg_constraint.".to_owned(),
+    };
+    Verdict::new(
+        answer,
+        &[
+            ("counts", stock.basis("constraint_scans")),
+            ("time, calibrated on one point", stock.basis("seconds")),
+        ],
+        advice,
+    )
+}
+
+fn annotate(inputs: &Inputs, chart: &mut Chart) {
+    let Some((_, x)) = PUBLISHED.iter().find(|(key, _)| *key == chart.x.key) else { return };
+    // The median and the range of the quiet runs: stock, the index, and the rival patch.
+    let figures: &[(f64, Option<(f64, f64)>)] = match &*chart.y.key {
+        "seconds" => &[(1085.6, Some((983.0, 1093.3))), (93.6, Some((79.0, 94.2)))],
+        "upgrade_seconds" => {
+            &[(1120.6, Some((1015.0, 1128.8))), (115.7, Some((99.7, 116.9))), (119.6, Some((118.3, 122.1)))]
+        }
+        "instructions" => &[(9.937e12, None), (0.667e12, None)],
+        _ => return,
+    };
+    if inputs.scenario.matches(&PUBLISHED) && inputs.version() >= Version::V18 {
+        chart.credit =
+            "CommitFest entry 7365, 2026; our unit costs are calibrated on this one point".to_owned();
+        for ((y, range), (tone, label)) in
+            figures.iter().zip([(Tone::Stock, ""), (Tone::Green, ""), (Tone::Purple, "David's patch")])
+        {
+            chart.mark((*x as f64, *y), *range, tone, label);
+        }
+    }
+}
+
+const PHASES: [(&str, Tone); 5] = [
+    ("Tables", Tone::Sky),
+    ("ATTACH PARTITION", Tone::Stock),
+    ("Keys and indexes", Tone::Blue),
+    ("Attaching indexes", Tone::Purple),
+    ("Foreign keys", Tone::Green),
+];
+
+fn explain(inputs: &Inputs) -> Explanation {
+    let (census, lines) = (inputs.census(), variant_lines(&inputs.scenario));
+    let stock = measure(inputs, "stock", None);
+    let split = |line: &Line| {
+        let phases = phases(inputs, &census, line.variant);
+        let scanning = phases[1].0.rows_examined as f64 * inputs.cost(&RESTORE_ROW_NS) / 1e9;
+        let overhead = census.tables as f64 * inputs.cost(&UPGRADE_TABLE_US) / 1e6;
+        (
+            line.label.clone(),
+            vec![scanning, phases.iter().map(|phase| phase.1[1]).sum::<f64>() - scanning, overhead],
+        )
+    };
+    let text = "The unit costs are a calibration on one point: a published restore of 32,300 partitions. As a prediction, allow 40%.";
+    let parts = ["Scanning pg_constraint", "Creating objects", "The rest of pg_upgrade"];
+    let breakdown = Panel::bars(
+        "Where an upgrade's time goes",
+        text,
+        &parts,
+        Unit::Seconds,
+        lines.iter().map(split).collect(),
+    )
+    .on(stock.basis("seconds"));
+
+    let row = |pg: &str| {
+        let point = measure(&inputs.setting("pg", pg), "stock", Some(""));
+        vec![
+            format!("PostgreSQL {pg}"),
+            count(point.value("constraint_rows")),
+            count(point.value("constraint_rows_examined")),
+            seconds(point.value("seconds")),
+        ]
+    };
+    let text = format!(
+        "From 18 on every NOT NULL column is a row of pg_constraint. This schema has {}.",
+        count(census.not_null_columns as f64)
+    );
+    let versions = Panel::table(
+        "17 against 18",
+        text,
+        &["Restored into", "Rows", "Examined", "Time"],
+        vec![row("17"), row("18")],
+    );
+
+    let runs = census.confrelid_runs();
+    let sizes = [
+        ("Heap, without dead rows", stock.value("heap_bytes")),
+        ("Index on confrelid", confrelid_index_bytes(&runs, true)),
+        ("The same without deduplication", confrelid_index_bytes(&runs, false)),
+    ];
+    let text = format!(
+        "{} of the index's {} entries have the key 0, so deduplication packs them. Its size is from our own B-tree's bulk build.",
+        whole(runs[0]),
+        whole(census.rows().total())
+    );
+    let sizes = Panel::table(
+        "What the index costs in space",
+        text,
+        &["pg_constraint", "Size"],
+        sizes.map(|(name, size)| vec![name.to_owned(), bytes(size)]).into(),
+    )
+    .on(Basis::Modelled);
+    Explanation {
+        panels: vec![breakdown, versions, sizes],
+        pictures: vec![timeline(inputs, &census, &lines)],
+    }
+}
+
+fn timeline(inputs: &Inputs, census: &Census, lines: &[Line]) -> Picture {
+    let runs: Vec<_> = lines.iter().map(|line| phases(inputs, census, line.variant)).collect();
+    let length = runs.iter().map(|run| run.iter().map(|phase| phase.1[1]).sum::<f64>()).fold(1e-9, f64::max);
+    let frame = |last: usize| {
+        let strip = |(line, run): (&Line, &[(PhaseWork, [f64; 2]); 5])| {
+            let (mut strip, mut elapsed) = (Strip::new(&line.label, ""), 0.0);
+            for (phase, (_, tone)) in run[..=last].iter().zip(PHASES) {
+                strip.add(elapsed, elapsed + phase.1[1], length, tone);
+                elapsed += phase.1[1];
+            }
+            Part::Strip(Strip { value: seconds(elapsed), ..strip })
+        };
+        let work = runs[0][last].0;
+        let (objects, rows) = (count(work.objects as f64), count(work.rows_after as f64));
+        let caption = match work.phase {
+            Phase::Tables => format!(
+                "{objects} tables are created on their own, with their NOT NULL and check constraints. pg_constraint now has {rows} rows."
+            ),
+            Phase::Attach => format!(
+                "{objects} partitions are attached. Each time stock reads all {rows} rows, looking for foreign keys that do not exist yet."
+            ),
+            Phase::Indexes => format!(
+                "{objects} indexes are built, with no scan. Their constraints bring the catalog to {rows} rows."
+            ),
+            Phase::IndexAttach => format!("{objects} indexes are attached to their parents, with no scan."),
+            Phase::ForeignKeys => {
+                format!("Only now come the {objects} foreign-key rows. The catalog ends with {rows} rows.")
+            }
+        };
+        Frame { caption, parts: lines.iter().zip(&runs).map(strip).collect() }
+    };
+    Picture::new(
+        "pg_dump's phases",
+        &PHASES.map(|(name, tone)| (tone, name)),
+        (0..PHASES.len()).map(frame).collect(),
+    )
+}

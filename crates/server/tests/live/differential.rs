@@ -1,0 +1,199 @@
+//! Generated statements run on the server and on the simulator, and every exact counter must agree.
+
+use pgcliff_catalog::{Catalog, Version};
+use pgcliff_planner::{FastPath, Planner, Query, locked_relations};
+use pgcliff_server::{Client, describe};
+
+use crate::generator::Generator;
+use crate::register::REGISTER;
+
+const COUNTERS: &str = "select array[pg_stat_get_xact_numscans(c), pg_stat_get_xact_tuples_returned(c), pg_stat_get_xact_tuples_inserted(c), \
+    pg_stat_get_xact_tuples_deleted(c), pg_stat_get_xact_numscans(i), pg_stat_get_xact_tuples_fetched(i)] \
+    from cast('pg_constraint' as regclass) c, cast('pg_inherits_relid_seqno_index' as regclass) i";
+const TOTALS: &str = "select array[(select count(*) from pg_constraint), count(*) filter (where relkind in ('i', 'I')), \
+    count(*) filter (where relkind in ('i', 'I') and relispartition)] from pg_class where relnamespace = 'scenario'::regnamespace";
+
+#[derive(Debug)]
+pub struct Difference {
+    pub statement: usize,
+    pub what: &'static str,
+    pub detail: String,
+}
+
+fn numbers(client: &mut Client, query: &str) -> Vec<u64> {
+    client.query_one(query, &[]).unwrap().get::<_, Vec<i64>>(0).into_iter().map(|n| n as u64).collect()
+}
+
+/// The statement's error, and what it added to the counters. Rows and locks do not outlive it.
+fn on_server(client: &mut Client, sql: &str) -> (Option<postgres::Error>, Option<Vec<u64>>) {
+    if sql.ends_with("concurrently") {
+        return (client.batch_execute(sql).err(), None);
+    }
+    let inserts = sql.starts_with("insert");
+    if inserts {
+        // The counts are those of a warm connection. A failure here recurs below.
+        let _ = client.batch_execute(&format!("begin; {sql}"));
+        client.batch_execute("rollback").unwrap();
+    }
+    client.batch_execute("begin; savepoint start").unwrap();
+    let before = numbers(client, COUNTERS);
+    let error = client.batch_execute(sql).err();
+    if error.is_some() {
+        client.batch_execute("rollback to start").unwrap();
+    }
+    let added = numbers(client, COUNTERS)
+        .iter()
+        .zip(before)
+        .map(|(after, before)| after.wrapping_sub(before))
+        .collect();
+    client.batch_execute(if inserts { "rollback" } else { "commit" }).unwrap();
+    (error, Some(added))
+}
+
+/// The server's locks and ours, by name, and how many of each take the fast path. Refused statements
+/// use up OIDs, so the fast path is given the server's own.
+fn locks(client: &mut Client, catalog: &Catalog, sql: &str) -> [(Vec<String>, u64); 2] {
+    client.batch_execute(&format!("{sql}; commit; begin; {sql}")).unwrap();
+    let query = "select relname::text, oid, fastpath from pg_locks join pg_class on oid = relation where pid = pg_backend_pid() and relnamespace = 'scenario'::regnamespace";
+    let held = client.query(query, &[]).unwrap();
+    client.batch_execute("commit").unwrap();
+    let oids: Vec<_> = held.iter().map(|row| row.get::<_, u32>(1)).map(|oid| oid..oid + 1).collect();
+    let root = catalog.resolve(&sql.split(' ').nth(3).unwrap().into()).unwrap();
+    let ours =
+        locked_relations(&Planner::stock(catalog.version()), &catalog.hierarchy(root), Query::Unpruned, None);
+    let name = |oid| catalog.table(oid).map_or_else(|| "index".to_owned(), |table| table.name.to_string());
+    let theirs = held.iter().map(|row| row.get::<_, String>(0)).map(|name| {
+        if name[1..].parse::<u32>().is_ok() && name.starts_with('t') { name } else { "index".to_owned() }
+    });
+    let fast = held.iter().filter(|row| row.get(2)).count() as u64;
+    [
+        (theirs.collect::<Vec<_>>(), fast),
+        (
+            ours.into_iter().flatten().map(name).collect(),
+            FastPath::holding(catalog.version(), 64, &oids).fast(),
+        ),
+    ]
+    .map(|(mut names, fast)| {
+        names.sort();
+        (names, fast)
+    })
+}
+
+pub fn first_difference(client: &mut Client, version: Version, statements: &[String]) -> Option<Difference> {
+    client.batch_execute("set client_min_messages = error; drop schema if exists scenario cascade; create schema scenario; set search_path = scenario").unwrap();
+    let mut catalog = Catalog::new(version, Default::default());
+    for (statement, sql) in statements.iter().enumerate() {
+        let differs = |what, theirs: &dyn std::fmt::Debug, ours: &dyn std::fmt::Debug| {
+            let (theirs, ours) = (format!("{theirs:?}"), format!("{ours:?}"));
+            (theirs != ours).then(|| Difference {
+                statement,
+                what,
+                detail: format!("server {theirs}, simulator {ours}"),
+            })
+        };
+        if sql.starts_with("select") {
+            if catalog.resolve(&sql.split(' ').nth(3).unwrap().into()).is_some() {
+                let [theirs, ours] = locks(client, &catalog, sql);
+                if let Some(difference) = differs("locks", &theirs, &ours) {
+                    return Some(difference);
+                }
+            }
+            continue;
+        }
+        let (traced, (error, counters)) =
+            (pgcliff_import::trace(&mut catalog, sql.clone()).unwrap().remove(0), on_server(client, sql));
+        // The simulator holds no rows, and evaluates no check.
+        if sql.starts_with("insert")
+            && error.as_ref().and_then(|error| error.as_db_error()).is_some_and(|error| {
+                error.constraint().is_some() || error.message().contains("check constraint")
+            })
+        {
+            continue;
+        }
+        if error.is_some() != traced.error.is_some() {
+            return differs("refusal", &error.as_ref().map(describe), &traced.error);
+        }
+        let (c, census) = (traced.counters, catalog.census());
+        let mut found = differs(
+            "rows and indexes",
+            &numbers(client, TOTALS),
+            &[c.constraint_rows, census.indexes, census.attached_indexes],
+        );
+        // How far a refused statement got is compared only where that is the point: for the searches.
+        if let Some(theirs) =
+            counters.filter(|_| error.is_none() || sql.starts_with("truncate") || sql.ends_with("logged"))
+        {
+            found = found.or(differs(
+                "scans and rows returned",
+                &&theirs[..2],
+                &[c.constraint_scans, c.constraint_rows_returned],
+            ));
+            found = found.or(differs(
+                "rows inserted and deleted",
+                &&theirs[2..4],
+                &[c.constraint_rows_inserted, c.constraint_rows_deleted],
+            ));
+            found =
+                found.or(differs("pg_inherits scans", &&theirs[4..], &[c.inherits_scans, c.inherits_tuples])
+                    .filter(|_| sql.starts_with("insert")));
+        }
+        if found.is_some() {
+            return found;
+        }
+    }
+    None
+}
+
+/// Leaves out every statement without which the last one still differs in the same way.
+fn shrink(
+    client: &mut Client,
+    version: Version,
+    statements: &[String],
+    difference: &Difference,
+) -> Vec<String> {
+    let mut kept = statements[..=difference.statement].to_vec();
+    for skipped in (0..kept.len() - 1).rev() {
+        let shorter = [&kept[..skipped], &kept[skipped + 1..]].concat();
+        if first_difference(client, version, &shorter)
+            .is_some_and(|again| again.what == difference.what && again.statement + 1 == shorter.len())
+        {
+            kept = shorter;
+        }
+    }
+    kept
+}
+
+#[test]
+fn generated_statements_have_the_servers_counters() {
+    let (_server, mut client, version) = crate::start();
+    let (mut unlisted, mut listed) = (Vec::new(), 0);
+    for seed in crate::seeds(9) {
+        let statements = Generator::scenario(seed, version);
+        let Some(difference) = first_difference(&mut client, version, &statements) else { continue };
+        let script = shrink(&mut client, version, &statements, &difference).join(";\n");
+        if REGISTER.iter().any(|entry| entry.covers(version, &script, difference.what)) {
+            listed += 1;
+        } else {
+            unlisted.push(format!("-- seed {seed}, {}: {}\n{script};", difference.what, difference.detail));
+        }
+        if unlisted.len() == 8 {
+            break;
+        }
+    }
+    assert!(unlisted.is_empty(), "\n{}", unlisted.join("\n\n"));
+    println!(
+        "version {version}: {} scenarios, {listed} ended at a listed difference",
+        crate::seeds(9).count()
+    );
+}
+
+#[test]
+fn every_listed_difference_is_still_there() {
+    let (_server, mut client, version) = crate::start();
+    for entry in REGISTER.iter().filter(|entry| entry.versions.contains(&version)) {
+        let statements: Vec<String> = entry.witness.split(';').map(|sql| sql.trim().to_owned()).collect();
+        let difference = first_difference(&mut client, version, &statements)
+            .unwrap_or_else(|| panic!("this has gone, so take it off the register: {}", entry.reason));
+        assert!(entry.covers(version, entry.witness, difference.what), "{}: {difference:?}", entry.reason);
+    }
+}

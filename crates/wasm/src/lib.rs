@@ -1,0 +1,47 @@
+//! The JavaScript API. It returns what the command prints with `--json`, as plain objects;
+//! web/package/core.ts gives those their types.
+
+use pgcliff_catalog::{Catalog, Version};
+use pgcliff_lab::{Detail, Scenario};
+use serde::Serialize;
+use serde_json::Value;
+use wasm_bindgen::prelude::*;
+
+fn plain(mut value: Value) -> Result<JsValue, JsError> {
+    // A seed may be larger than a JavaScript number holds; `JSON.parse` would round it too.
+    if let Some(seed) = value.pointer_mut("/params/seed") {
+        *seed = seed.as_f64().into();
+    }
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
+
+fn version(pg: &str) -> Result<Version, JsError> {
+    Version::from_name(pg).ok_or_else(|| {
+        JsError::new(&format!("`pg` must be one of {}.", Version::ALL.map(Version::name).join(", ")))
+    })
+}
+
+#[wasm_bindgen]
+pub fn run(link: &str, curves: bool) -> Result<JsValue, JsError> {
+    let (scenario, warnings) = Scenario::parse_strictly(link)?;
+    let mut report =
+        pgcliff_lab::run(scenario.clone().into(), if curves { Detail::Curves } else { Detail::Point })?;
+    report.warnings.extend(warnings);
+    plain(pgcliff_lab::export::json(&scenario, &report, curves))
+}
+
+#[wasm_bindgen(js_name = importSchema)]
+pub fn import_schema(bytes: Vec<u8>, pg: &str) -> Result<JsValue, JsError> {
+    plain(pgcliff_import::json::schema(
+        &pgcliff_import::import(vec![(String::new(), bytes)], version(pg)?)?.report(None),
+    ))
+}
+
+#[wasm_bindgen]
+pub fn trace(bytes: Vec<u8>, pg: &str, variant: &str) -> Result<JsValue, JsError> {
+    let patches = pgcliff_lab::labs::patches(variant).ok_or_else(|| {
+        JsError::new("`variant` must be one of stock, parent_cached, cached, indexed, both.")
+    })?;
+    let mut catalog = Catalog::new(version(pg)?.max(Version::V12), patches);
+    plain(pgcliff_import::json::trace(&pgcliff_import::trace(&mut catalog, pgcliff_import::decode(bytes)?)?))
+}
