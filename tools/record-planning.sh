@@ -9,8 +9,9 @@ work=$(mktemp -d)
 trap '"$bin/pg_ctl" -D "$work/data" -m immediate stop >/dev/null 2>&1 || true; wait; rm -rf "$work"' EXIT
 cd "$work"
 sql() { "$bin/psql" -h "$work" -U postgres -XqAt -v ON_ERROR_STOP=1 "$@"; }
-options=(-k "$work" -c listen_addresses= -c fsync=off -c autovacuum=off -c max_locks_per_transaction=256)
-"$bin/initdb" -U postgres -A trust -N -D data >/dev/null 2>&1
+options=(-k "$work" -c listen_addresses= -c fsync=off -c autovacuum=off -c max_locks_per_transaction=256
+  -c max_parallel_workers_per_gather=0)
+"$bin/initdb" -U postgres -A trust --locale=C -N -D data >/dev/null 2>&1
 "$bin/pg_ctl" -D data -o "${options[*]}" -l log -w start >/dev/null
 version=$(sql -c 'show server_version')
 case $version in 9.*) layouts=(inherit) ;; *) layouts=(inherit range) ;; esac

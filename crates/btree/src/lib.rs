@@ -28,7 +28,7 @@ pub use build::{Build, bulk_load_runs};
 pub use engine::{Engine, FILL_BINS, Layout, PageStats, Settings, Totals};
 pub use fast::Fast;
 pub use keys::{Key, KeyKind, Keys, draw};
-pub use leaf::Anatomy;
+pub use leaf::{Anatomy, Outcome};
 pub use page::{Item, PAGE_BYTES, USABLE_BYTES};
 pub use plain::Plain;
 pub use policy::Policy;

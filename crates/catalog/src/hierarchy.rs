@@ -72,7 +72,7 @@ impl Catalog {
             children.retain(|child| seen.insert(*child));
             hierarchy.push(oid, level, children.len() as u32, partitioned);
             self.indexes_of(oid)
-                .filter(|index| self.store.index(*index).valid)
+                
                 .for_each(|index| hierarchy.push_indexes(index..index + 1));
             stack.extend(children.into_iter().rev().map(|child| (child, level + 1)));
         }

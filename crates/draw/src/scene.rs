@@ -77,7 +77,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub(crate) fn new(size: (f64, f64)) -> Scene {
+    pub fn new(size: (f64, f64)) -> Scene {
         Scene { size, marks: Vec::new() }
     }
 

@@ -24,8 +24,8 @@ costs! {
     UPSERT_US "upsert.us" = 55.2;
     UPSERT_INDEX_US "upsert.index.us" = 0.593;
     UPSERT_SCAN_US "upsert.scan.us" = 1.49;
-    UPSERT_8_US "upsert.8_clients.us" = 196.0;
-    UPSERT_8_SCAN_US "upsert.8_clients.scan.us" = 2.1;
+    UPSERT_8_US "upsert.8_clients.us" = 197.4;
+    UPSERT_8_SCAN_US "upsert.8_clients.scan.us" = 2.155;
     // Callgrind on 18.6: truth/ancestors/reparent_instructions*.json.
     REPARENT "reparent.instructions" = 9.43e6;
     REPARENT_TABLE "reparent.table.instructions" = 136_800.0;
@@ -34,8 +34,8 @@ costs! {
     // Tiwari's ATTACH and DETACH table. One point alone fixes the cost of a reload.
     REPARENT_MS "reparent.ms" = 1.97;
     REPARENT_TABLE_MS "reparent.table.ms" = 0.0306;
-    REPARENT_MESSAGE_MS "reparent.message.ms" = 0.0008;
-    REPARENT_RELOAD_MS "reparent.reload.ms" = 0.0043;
+    REPARENT_MESSAGE_MS "reparent.message.ms" = 0.000_849;
+    REPARENT_RELOAD_MS "reparent.reload.ms" = 0.004_27;
     // Callgrind on 18.6: truth/constraints/ops_instructions.json.
     SCAN_ROW "scan.row.instructions" = 192.0;
     TRUNCATE_ROW "truncate.row.instructions" = 221.0;
@@ -45,15 +45,15 @@ costs! {
     ATTACH "attach.instructions" = 6.11e6;
     PARTOF "partof.instructions" = 5.73e6;
     DETACHC "detachc.instructions" = 6.18e6;
-    UNLOGGED "unlogged.instructions" = 3.22e6;
-    // Callgrind on 18.6: truth/constraints/truncate_instructions.json.
+    UNLOGGED "unlogged.instructions" = 3.19e6;
+    // Callgrind on 18.6: truth/constraints/truncate_instructions.json and list_comparisons.json.
     CASCADE "cascade.instructions" = 7.6e6;
     CASCADE_TABLE "cascade.table.instructions" = 670_000.0;
     LIST_COMPARISON "cascade.comparison.instructions" = 5.1;
     // The published TRUNCATE table.
     TRUNCATE "truncate.instructions" = 682_000.0;
     TRUNCATE_TABLE "truncate.table.instructions" = 265_300.0;
-    ON_COMMIT "on_commit.instructions" = 63_000.0;
+    ON_COMMIT "on_commit.instructions" = 63_350.0;
     ON_COMMIT_TABLE "on_commit.table.instructions" = 33_770.0;
     // The published write cost, a single point.
     COLUMN "column.instructions" = 199_100.0;
@@ -72,15 +72,15 @@ costs! {
     // Self counts of the two lists and of the chain: truth/planning/point-query.json.
     TABSTAT_COMPARISON "tabstat.comparison.instructions" = 10.1;
     INHERITORS_COMPARISON "inheritors.comparison.instructions" = 8.0;
-    TABSTAT_HOP "tabstat.hop.instructions" = 7.0;
+    TABSTAT_HOP "tabstat.hop.instructions" = 7.49;
     // Backend CPU on a busy virtual machine, good for direction only: truth/allocator/timing-noisy.json.
-    QUERY_US "allocator.query.us" = 10.0;
-    SCAN_US "allocator.scan.us" = 3.5;
-    PLAN_US "allocator.plan.us" = 10.0;
-    FAULT_US "allocator.fault.us" = 3.0;
+    QUERY_US "allocator.query.us" = 13.15;
+    SCAN_US "allocator.scan.us" = 3.44;
+    PLAN_US "allocator.plan.us" = 9.85;
+    FAULT_US "allocator.fault.us" = 3.24;
     // Batches of inserts through a wave on 18.6: truth/btree/split-cost.json.
-    INSERT_US "insert.us" = 2.0;
-    SPLIT_US "split.us" = 20.0;
+    INSERT_US "insert.us" = 5.85;
+    SPLIT_US "split.us" = 115.2;
 }
 
 /// The costs that `pgcliff calibrate` measures.

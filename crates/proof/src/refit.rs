@@ -96,14 +96,15 @@ impl Fits {
             self.fit([cost], rows(&published["operations"])[1..3].iter().map(|row| ([1.0], rest(row))));
         }
 
+        let comparisons = |n: f64| (n.powi(3) + 2.0 * n * n - 3.0 * n) / 2.0;
+        let list = file("constraints/list_comparisons");
+        self.set(LIST_COMPARISON, number(&list["list_member_oid_instructions"]) / comparisons(number(&list["n"])));
         let chains = rows(&file("constraints/truncate_instructions")).into_iter().map(|row| {
             let n = number(&row["n"]);
-            (
-                [1.0, n, (n.powi(3) + 2.0 * n * n - 3.0 * n) / 2.0],
-                number(&row["instructions"]) - TRUNCATE_ROW.value * n * number(&row["rows"]),
-            )
+            let counted = TRUNCATE_ROW.value * n * number(&row["rows"]) + LIST_COMPARISON.value * comparisons(n);
+            ([1.0, n], number(&row["instructions"]) - counted)
         });
-        self.fit([CASCADE, CASCADE_TABLE, LIST_COMPARISON], chains);
+        self.fit([CASCADE, CASCADE_TABLE], chains);
         for (costs, case) in
             [([TRUNCATE, TRUNCATE_TABLE], "TRUNCATE"), ([ON_COMMIT, ON_COMMIT_TABLE], "ON COMMIT")]
         {

@@ -147,11 +147,12 @@ pub fn connect(dsn: &str) -> Result<Client, String> {
         ));
     }
     let verify = mode.starts_with("verify") || (mode == "require" && root_file.is_some());
-    let connector = tokio_postgres_rustls::MakeRustlsConnect::new(tls(verify, root_file)?);
-    config
-        .user(&user)
-        .dbname(&database)
-        .application_name("pgcliff")
-        .connect(connector)
-        .map_err(|error| format!("cannot connect to {place}: {}", crate::describe(&error)))
+    config.user(&user).dbname(&database).application_name("pgcliff");
+    // Like libpq, this never encrypts a Unix socket.
+    let connection = if config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_))) {
+        config.connect(tokio_postgres_rustls::MakeRustlsConnect::new(tls(verify, root_file)?))
+    } else {
+        config.ssl_mode(SslMode::Disable).connect(postgres::NoTls)
+    };
+    connection.map_err(|error| format!("cannot connect to {place}: {}", crate::describe(&error)))
 }

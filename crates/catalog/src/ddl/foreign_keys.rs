@@ -82,6 +82,9 @@ impl Catalog {
         if only && from.is_partitioned() {
             refuse!("a foreign key cannot be added to ONLY the partitioned table \"{}\"", from.name);
         }
+        if from.is_partitioned() && std::iter::successors(self.parent(target), |oid| self.parent(*oid)).any(|above| above == table) {
+            refuse!("\"{}\" cannot point at its own partition \"{}\"", from.name, to.name);
+        }
         let temporary = |persistence| matches!(persistence, Persistence::Temporary { .. });
         if (from.persistence == Persistence::Permanent && to.persistence != from.persistence)
             || temporary(from.persistence) != temporary(to.persistence)

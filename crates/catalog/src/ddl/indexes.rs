@@ -115,7 +115,7 @@ impl Catalog {
         &mut self,
         partition: Oid,
         parent: Oid,
-        must_be_valid: bool,
+        attaching: bool,
     ) -> Result<Option<Oid>> {
         let definition = self.store.index(parent).definition.clone();
         if self.store.table(partition).kind == RelationKind::ForeignTable {
@@ -127,10 +127,13 @@ impl Catalog {
             }
             return Ok(None);
         }
+        // From 17 on, ATTACH takes a primary key only for a primary key, and so on.
+        let strict = attaching && self.version >= crate::Version::V17 && self.key_kind(parent).is_some();
         let usable = |index: &Oid| {
+            (!strict || self.key_kind(*index) == self.key_kind(parent)) &&
             self.can_stand_for(*index, parent)
                 && self.parent(*index).is_none()
-                && (self.store.index(*index).valid || !must_be_valid)
+                && (self.store.index(*index).valid || !attaching)
         };
         let existing = self.indexes_of(partition).find(usable);
         let index = match existing {

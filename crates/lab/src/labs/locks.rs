@@ -132,7 +132,9 @@ impl Held {
 
 fn measure(inputs: &Inputs, _: &str, wanted: Option<&str>) -> Point {
     let (held, version) = (Held::of(inputs), inputs.version());
-    let exact = Basis::Exact.within(inputs.is_verified());
+    // The server skips sub-partitions that no row can reach, and an imported tree may have some.
+    let may_skip = inputs.imported.is_some() && inputs.scenario.whole("depth") > 1;
+    let exact = if may_skip { Basis::Modelled } else { Basis::Exact }.within(inputs.is_verified());
     // An imported schema's real OIDs are not known.
     let by_oid = if inputs.imported.is_some() && version >= Version::V18 { Basis::Modelled } else { exact };
     let mut point = Point::default();

@@ -94,7 +94,9 @@ pub fn first_difference(client: &mut Client, version: Version, statements: &[Str
         if sql.starts_with("select") {
             if catalog.resolve(&sql.split(' ').nth(3).unwrap().into()).is_some() {
                 let [theirs, ours] = locks(client, &catalog, sql);
-                if let Some(difference) = differs("locks", &theirs, &ours) {
+                let tables = |names: &[String]| names.iter().filter(|name| *name != "index").count();
+                let what = if tables(&theirs.0) < tables(&ours.0) { "fewer tables locked" } else { "locks" };
+                if let Some(difference) = differs(what, &theirs, &ours) {
                     return Some(difference);
                 }
             }
@@ -111,7 +113,8 @@ pub fn first_difference(client: &mut Client, version: Version, statements: &[Str
             continue;
         }
         if error.is_some() != traced.error.is_some() {
-            return differs("refusal", &error.as_ref().map(describe), &traced.error);
+            let internal = error.as_ref().and_then(postgres::Error::code) == Some(&postgres::error::SqlState::INTERNAL_ERROR);
+            return differs(if internal { "internal error" } else { "refusal" }, &error.as_ref().map(describe), &traced.error);
         }
         let (c, census) = (traced.counters, catalog.census());
         let mut found = differs(

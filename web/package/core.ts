@@ -1,0 +1,97 @@
+/** pgcliff's simulator for browsers and Node. Each function returns what the command prints with `--json`. */
+import init, * as bindings from "pgcliff:bindings";
+import packed from "pgcliff:module";
+
+export type Lab = "upserts" | "planning" | "locks" | "allocator" | "maintenance" | "restore" | "splits";
+export type Basis = "exact" | "modelled" | "fitted" | "extrapolated" | "reconstructed";
+export type Severity = "ok" | "info" | "warning" | "critical";
+export type Version = "9.6" | 9.6 | 10 | 11 | 12 | 13 | 14 | 15 | 16 | 17 | 18 | 19 | `1${0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9}`;
+export type TraceVariant = "stock" | "parent_cached" | "cached" | "indexed" | "both";
+
+export interface Figure {
+  /** Null where the metric does not apply. Only `digest` is a string. */
+  value: number | string | null;
+  unit: string;
+  basis: Basis;
+}
+
+export interface Curve {
+  variant: string;
+  label: string;
+  pinned: boolean;
+  /** The keys of the swept parameter and of the metric. */
+  x: string;
+  metric: string;
+  points: { x: number; value: number; basis: Basis }[];
+}
+
+export interface Report {
+  lab: Lab;
+  link: string;
+  params: Record<string, number | string | boolean | null>;
+  answer: string;
+  advice: string;
+  /** By variant, then by metric. */
+  metrics: { stock: Record<string, Figure> } & Record<string, Record<string, Figure>>;
+  severity: Severity;
+  warnings: string[];
+  curves?: Curve[];
+}
+
+type Count =
+  | "tables" | "partitioned_tables" | "leaf_partitions" | "max_leaves_under_one_root" | "max_partition_depth"
+  | "indexes" | "partitioned_indexes" | "attached_indexes" | "invalid_indexes" | "materialized_view_indexes"
+  | "max_indexes_on_one_leaf" | "constraints" | "domain_constraints" | "foreign_keys_declared"
+  | "foreign_keys_declared_from_partitioned" | "foreign_keys_declared_onto_partitioned";
+
+export interface Finding {
+  lab: Lab;
+  severity: Severity;
+  /** Null for a finding about the whole schema. */
+  table: string | null;
+  text: string;
+  basis: Basis;
+  distance: string;
+  advice: string;
+  link: string;
+}
+
+export interface SchemaReport {
+  counts: Record<Count, number> & { constraints_by_contype: Record<"c" | "f" | "n" | "p" | "t" | "u" | "x", number> };
+  findings: Finding[];
+  trees: { table: string; strategy: string; leaves: number; depth: number; indexes: number; link: string }[];
+  skipped: { file: string; line: number; column: number; reason: string }[];
+  notes: string[];
+}
+
+export type Counter =
+  | "constraint_rows" | "constraint_scans" | "constraint_rows_examined" | "constraint_rows_returned"
+  | "constraint_index_scans" | "constraint_index_tuples" | "constraint_rows_inserted" | "constraint_rows_deleted"
+  | "inherits_scans" | "inherits_tuples" | "invalidation_messages";
+
+export interface Trace {
+  statements: { line: number; sql: string; ok: boolean; error?: string; counters: Record<Counter, number> }[];
+}
+
+// The module travels inside this file, so that no bundler has to be told about it.
+await init({ module_or_path: await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer() });
+
+function bytes(sql: string | Uint8Array): Uint8Array {
+  if (typeof sql !== "string" && !(sql instanceof Uint8Array)) throw new TypeError("the SQL must be a string or a Uint8Array");
+  return typeof sql === "string" ? new TextEncoder().encode(sql) : sql;
+}
+
+/** Runs a lab. Bad input throws an error that names the key and its range. */
+export function run(link: string, options: { curves?: boolean } = {}): Report {
+  return bindings.run(String(link), options.curves ?? false) as Report;
+}
+
+/** Imports a dump or a migration: text, or a file's bytes, plain or gzipped. */
+export function importSchema(sql: string | Uint8Array, options: { pg?: Version } = {}): SchemaReport {
+  return bindings.importSchema(bytes(sql), String(options.pg ?? 18)) as SchemaReport;
+}
+
+/** Runs statements on a new database, and gives the counters of each. */
+export function trace(sql: string | Uint8Array, options: { pg?: Version; variant?: TraceVariant } = {}): Trace {
+  return bindings.trace(bytes(sql), String(options.pg ?? 18), String(options.variant ?? "stock")) as Trace;
+}

@@ -1,0 +1,25 @@
+/** Runs pgcliff's scripts on PGlite. web/src/parts/pglite.rs is the other end. */
+import { PGlite } from "@electric-sql/pglite";
+import { pageinspect } from "@electric-sql/pglite/contrib/pageinspect";
+
+/** A statement, and whether its rows are themselves statements to run. */
+type Step = [sql: string, generates: boolean];
+type Run = [x: string, steps: Step[]];
+
+async function perform(runs: Run[]): Promise<void> {
+  const database = await PGlite.create({ extensions: { pageinspect } });
+  const total = runs.reduce((sum, [, steps]) => sum + steps.length, 1);
+  let done = 0;
+  for (const [x, steps] of runs) {
+    for (const [sql, generates] of steps) {
+      const rows = ((await database.exec(sql, { rowMode: "array" })).at(-1)?.rows ?? []) as unknown[] as string[][];
+      for (const [statement] of generates ? rows : []) await database.exec(statement ?? "");
+      postMessage({ progress: ++done / total, rows: generates ? [] : rows.map((row) => [x, ...row]) });
+    }
+  }
+  postMessage({ progress: 1 });
+}
+
+onmessage = ({ data }: MessageEvent<Run[]>): void => {
+  perform(data).catch((error: unknown) => postMessage({ progress: 1, error: `PGlite failed: ${String(error)}` }));
+};

@@ -1,0 +1,5 @@
+//! A second worker, loaded on first need: the SQL parser, the scripts, the exports and the data.
+
+fn main() {
+    pgcliff_web::engine::serve(Box::new(pgcliff_web::engine::Toolbox::default()));
+}

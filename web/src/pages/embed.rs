@@ -1,0 +1,51 @@
+//! A lab inside someone else's page: the answer, one chart and the chosen controls.
+
+use pgcliff_lab::{Detail, Page};
+use yew::prelude::*;
+
+use super::PageProps;
+use crate::app::use_shared;
+use crate::browser;
+use crate::parts::answer::{pick, use_lab, verdict};
+use crate::parts::canvas::use_size;
+use crate::parts::chart::{Plot, caption, table_view};
+use crate::parts::controls::Controls;
+use crate::parts::text::{failure, toggle};
+
+#[component]
+pub fn Embed(PageProps { notices }: &PageProps) -> Html {
+    let (shared, node, as_table) = (use_shared(), use_node_ref(), use_state(|| false));
+    let scenario = shared.scenario();
+    let answer = use_lab(&shared, scenario, Detail::Curves, true);
+    let (_, height) = use_size(&node);
+    use_effect_with(height, |height| {
+        let message = js_sys::Object::new();
+        let _ = js_sys::Reflect::set(&message, &"type".into(), &"pgcliff:height".into());
+        let _ = js_sys::Reflect::set(&message, &"height".into(), &(*height + 2.0).into());
+        // A height is no secret, and the host's origin is not known here.
+        let _ = browser::window().parent().ok().flatten().filter(|_| *height > 0.0).map(|parent| parent.post_message(&message, "*"));
+    });
+    let keys: Vec<&'static str> = scenario.text("controls").split(',').filter_map(|key| Some(scenario.param(key)?.key)).fold(Vec::new(), |keys, key| if keys.contains(&key) { keys } else { [keys, vec![key]].concat() });
+    let mut full = scenario.clone();
+    ["embed", "controls"].into_iter().for_each(|key| full.unset(key));
+    let onpick = (scenario.page != Page::Splits && keys.contains(&scenario.text("x"))).then(|| pick(&shared));
+    html! {
+        <main ref={node} class="embed" aria-busy={answer.busy.to_string()}>
+            { notices.clone() }{ failure(answer.failure.as_ref()) }
+            <h1>{ scenario.spec().map_or("pgcliff", |spec| spec.question) }</h1>
+            if answer.failure.is_none() || answer.report().is_some() { { verdict(answer.report(), false) } }
+            if let Some(report) = answer.report() {
+                <figure>
+                    <h2>{ &report.chart.y.label }</h2>
+                    if *as_table { { table_view(&report.chart) } } else { <Plot chart={report.chart.clone()} {onpick} /> }
+                    { caption(&report.chart) }
+                </figure>
+            }
+            <div class="inline"><Controls {keys} /></div>
+            <div class="under">
+                { toggle("Table", *as_table, { let as_table = as_table.clone(); Callback::from(move |_| as_table.set(!*as_table)) }) }
+                <a href={browser::address() + &full.link()} target="_blank" rel="noopener">{ "Open the full lab in pgcliff" }</a>
+            </div>
+        </main>
+    }
+}

@@ -1,0 +1,37 @@
+//! One component for each kind of page.
+
+pub mod accuracy;
+pub mod console;
+pub mod embed;
+pub mod import;
+pub mod lab;
+pub mod overview;
+mod schema;
+
+use yew::prelude::*;
+
+use crate::app::Shared;
+
+#[derive(PartialEq, Properties)]
+pub struct PageProps {
+    /// What was wrong with the link.
+    pub notices: Html,
+}
+
+/// Says so when the figures are those of an imported schema, or of the user's machine.
+fn provenance(shared: &Shared) -> Html {
+    html! { <>
+        if let Some(focus) = shared.focus().filter(|_| shared.scenario().page != pgcliff_lab::Page::Splits) {
+            <p class="notice plain">{ "The answer is for " }<b>{ &focus.name }</b>{ " as imported. The curves and the link are of its nearest regular shape; moving the schema's controls leaves the import." }</p>
+        }
+        if let Some(calibration) = &shared.calibration {
+            <p class="notice plain">{ format!("Times for upserts, restore and planning are calibrated on your server (PostgreSQL {}).", calibration.server) }</p>
+        }
+    </> }
+}
+
+/// A handler that passes on only the events for which `pick` gives something.
+fn filtered<E, T: 'static>(callback: &Callback<T>, pick: impl Fn(E) -> Option<T> + 'static) -> Callback<E> {
+    let callback = callback.clone();
+    Callback::from(move |event| pick(event).into_iter().for_each(|value| callback.emit(value)))
+}

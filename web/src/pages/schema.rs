@@ -1,0 +1,118 @@
+//! The report on an imported schema. Names are the user's text, and only ever become text nodes.
+
+use std::rc::Rc;
+
+use pgcliff_lab::format::{counted, whole};
+use pgcliff_lab::schema::{Finding, TreeSummary};
+use pgcliff_lab::{Scenario, Severity};
+use yew::prelude::*;
+
+use crate::app::{Action, Shared, use_shared};
+use crate::parts::panel::Card;
+use crate::parts::text::{basis, button, severity};
+use crate::protocol::Response;
+
+/// Findings and trees are listed so many at a time.
+const PAGE: usize = 20;
+const COLUMNS: [&str; 6] = ["Table", "Strategy", "Leaves", "Depth", "Indexes a leaf", "Worst finding"];
+
+#[derive(PartialEq, Properties)]
+pub struct SchemaProps {
+    pub response: Rc<Response>,
+}
+
+/// A link to a page on a table's shape. A plain click also takes the imported table along.
+fn opener(shared: &Shared, link: &str, table: Option<u32>, name: &str, label: &str) -> Html {
+    let (state, scenario, name) = (shared.state.dispatcher(), Scenario::parse(link).scenario, name.to_owned());
+    let onclick = move |event: MouseEvent| {
+        if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {
+            event.prevent_default();
+            state.dispatch(Action::Focus(scenario.clone(), table, name.clone()));
+        }
+    };
+    html! { <a href={link.to_owned()} {onclick}>{ label }</a> }
+}
+
+fn finding(shared: &Shared, finding: &Finding) -> Html {
+    let (table, name) = finding.table.as_ref().map_or((None, "the whole schema"), |(oid, name)| (Some(*oid), name));
+    html! {
+        <li class="finding">
+            <header>{ severity(finding.severity) }<h3>{ name }</h3>{ basis("", finding.basis) }{ opener(shared, &finding.link, table, name, &format!("Open the {} lab", finding.lab)) }</header>
+            <p>{ &finding.text }{ " " }{ &finding.distance }</p>
+            <p class="advice">{ &finding.advice }</p>
+        </li>
+    }
+}
+
+/// The root as a bar, and under it each level's tables, as wide as their leaves are many.
+fn drawing(tree: &TreeSummary) -> Html {
+    let width = tree.levels.iter().flatten().map(|[first, each, count]| first + each * count).max().unwrap_or(1);
+    let share = |leaves: u32| f64::from((1e4 * f64::from(leaves) / f64::from(width)) as u32) / 100.0;
+    html! {
+        <div class="icicle" role="img" aria-label={format!("{} on {}", counted(tree.leaves as f64, "leaf partition"), counted(tree.depth as f64, "level"))}>
+            <div><i style="left:0;width:100%;--cells:1" /></div>
+            for level in tree.levels.iter().take(6) {
+                <div>for [first, each, count] in level.iter().take(200) { <i style={format!("left:{}%;width:{}%;--cells:{}", share(*first), share(each * count), (*count).min(1 + 80 * each * count / width))} /> }</div>
+            }
+        </div>
+    }
+}
+
+#[component]
+pub fn SchemaView(SchemaProps { response }: &SchemaProps) -> Html {
+    let (shared, order, shown) = (use_shared(), use_state(|| (2, true)), [use_state(|| PAGE), use_state(|| PAGE)]);
+    let Response::Schema(report) = &**response else { return Html::default() };
+    let (counts, (column, descending)) = (&report.counts, *order);
+    let mut trees: Vec<&TreeSummary> = report.trees.iter().collect();
+    trees.sort_by(|a, b| {
+        let ordering = [a.name.cmp(&b.name), a.strategy.cmp(&b.strategy), a.leaves.cmp(&b.leaves), a.depth.cmp(&b.depth), a.indexes.cmp(&b.indexes), a.severity.cmp(&b.severity)][column];
+        if descending { ordering.reverse() } else { ordering }
+    });
+    let head = |(number, label): (usize, &str)| {
+        let (order, sort) = (order.setter(), (number == column).then_some(if descending { "descending" } else { "ascending" }));
+        html! { <th scope="col" aria-sort={sort}>{ button(label, Callback::from(move |_| order.set((number, if number == column { !descending } else { number > 1 })))) }</th> }
+    };
+    let more = |list: usize, total: usize| {
+        let shown = shown[list].clone();
+        html! { if total > *shown { { button(&format!("Show more of the {}", whole(total as u64)), Callback::from(move |_| shown.set(*shown + 5 * PAGE))) } } }
+    };
+    let worst = report.findings.first().map_or(Severity::Ok, |finding| finding.severity);
+    let totals = [("tables", counts.tables), ("leaf partitions", counts.leaf_partitions), ("indexes", counts.indexes), ("constraints", counts.constraints)];
+    html! { <>
+        <dl class="totals">for (label, total) in totals { <div class="card"><dt>{ label }</dt><dd>{ whole(total) }</dd></div> }</dl>
+        for note in &report.notes { <p class="notice plain">{ note }</p> }
+        if !report.skipped.is_empty() {
+            <details class="notice" open={report.skipped.len() <= 5}>
+                <summary>{ format!("{} skipped; the rest was imported", counted(report.skipped.len() as f64, "statement")) }</summary>
+                <ul>for skipped in &report.skipped { <li>{ format!("{} line {}, column {}: {}", skipped.file, skipped.line, skipped.column, skipped.reason) }</li> }</ul>
+            </details>
+        }
+        <section class="card">
+            <header><h2 aria-live="polite">{ if report.findings.is_empty() { "No cliff nearby".to_owned() } else { counted(report.findings.len() as f64, "finding") } }</h2>{ severity(worst) }</header>
+            <ol class="findings">{ report.findings.iter().take(*shown[0]).map(|entry| finding(&shared, entry)).collect::<Html>() }</ol>
+            { more(0, report.findings.len()) }
+        </section>
+        if !trees.is_empty() {
+            <section class="card">
+                <header><h2>{ "Partition trees" }</h2></header>
+                <p>{ "A table's name opens every lab on that table." }</p>
+                <div class="scroll" tabindex="0" role="region" aria-label="Partition trees, table">
+                    <table class="trees">
+                        <thead><tr>{ COLUMNS.into_iter().enumerate().map(head).collect::<Html>() }<th scope="col">{ "Shape" }</th></tr></thead>
+                        <tbody>
+                            for tree in trees.iter().take(*shown[1]) {
+                                <tr>
+                                    <th scope="row">{ opener(&shared, &tree.link, Some(tree.oid), &tree.name, &tree.name) }</th>
+                                    for cell in [tree.strategy.clone(), whole(tree.leaves), whole(tree.depth), whole(tree.indexes)] { <td>{ cell }</td> }
+                                    <td>{ severity(tree.severity) }</td><td>{ drawing(tree) }</td>
+                                </tr>
+                            }
+                        </tbody>
+                    </table>
+                </div>
+                { more(1, trees.len()) }
+            </section>
+        }
+        if let Some(panel) = report.upgrade.clone() { <Card {panel} /> }
+    </> }
+}

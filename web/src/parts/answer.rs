@@ -1,0 +1,48 @@
+//! The top of a lab, which an embed shows too: the answer and the main chart.
+
+use pgcliff_lab::{Detail, Kind, Report, Scenario};
+use yew::prelude::*;
+
+use super::text::{basis, severity};
+use crate::app::Shared;
+use crate::client::{Answer, use_worker};
+use crate::protocol::Request;
+
+/// Runs a scenario. One whose keys clash is refused at once, and the last good report stays.
+#[hook]
+pub fn use_lab(shared: &Shared, scenario: &Scenario, detail: Detail, wanted: bool) -> Answer {
+    let problem = scenario.validate().err();
+    let mut answer = use_worker((wanted && problem.is_none()).then(|| Request::Lab(shared.subject(scenario), detail)), &[]);
+    answer.failure = problem.map(|problem| problem.message).or(answer.failure);
+    answer
+}
+
+pub fn verdict(report: Option<&Report>, with_advice: bool) -> Html {
+    let report = report.filter(|report| !report.verdict.answer.is_empty());
+    html! {
+        <div class="verdict">
+            <p class="answer" role="status">{ report.map_or("Simulating…", |report| &report.verdict.answer) }</p>
+            <p class="bases">
+                if let Some(report) = report {
+                    { severity(report.severity) }
+                    for (part, value) in &report.verdict.bases { { basis(part, *value) } }
+                }
+            </p>
+            if with_advice { <p class="advice">{ report.map(|report| &report.verdict.advice) }</p> }
+        </div>
+    }
+}
+
+/// Sets the parameter on the x axis to a round number near a place on the chart.
+pub fn pick(shared: &Shared) -> Callback<f64> {
+    let shared = shared.clone();
+    Callback::from(move |x: f64| {
+        let scenario = shared.scenario();
+        let Some(param @ &pgcliff_lab::Param { kind: Kind::Whole { min, max, .. }, .. }) = scenario.param(scenario.text("x")) else { return };
+        let unit = 10_u64.pow((x as u64).max(100).ilog10() - 2);
+        let picked = scenario.with(param.key, ((x / unit as f64).round() as u64 * unit).clamp(min, max));
+        if picked.validate().is_ok() {
+            shared.set(picked, param.key);
+        }
+    })
+}

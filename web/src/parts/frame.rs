@@ -1,0 +1,68 @@
+//! What stands above and below every page.
+
+use pgcliff_lab::Page;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::text::{Copy, button, failure};
+use crate::app::{Action, use_shared};
+use crate::browser;
+
+#[component]
+pub fn Header() -> Html {
+    let shared = use_shared();
+    let scenario = shared.scenario();
+    let link = |page: Page, label: &str| html! { <a href={scenario.on_page(page).link()} aria-current={(page == scenario.page).then_some("page")}>{ label }</a> };
+    let other_theme = if shared.is_dark() { "light" } else { "dark" };
+    html! {
+        <header class="top">
+            <a class="brand" href={scenario.on_page(Page::Overview).link()} aria-label="pgcliff, overview">
+                <svg viewBox="0 0 24 24" aria-hidden="true"><path class="flat" d="M2 19.5h20" /><path d="M2 19c7 0 11-.5 13-5s2.5-8 3-11" /></svg>
+                { "pgcliff" }
+            </a>
+            <nav aria-label="Labs and tools">
+                { link(Page::Overview, "Overview") }
+                for page in Page::LABS { { link(page, page.spec().map_or("", |spec| spec.title)) } }
+                <span class="gap" />
+                { link(Page::Import, "Your schema") }
+                { link(Page::Console, "Console") }
+            </nav>
+            <div class="actions">
+                <Copy label="Copy link" text={browser::address() + &scenario.link()} />
+                <button type="button" class="icon" aria-label={format!("Use the {other_theme} theme")} onclick={shared.go(scenario.with_text("theme", other_theme))}>
+                    <svg viewBox="0 0 16 16" aria-hidden="true"><circle cx="8" cy="8" r="6.2" fill="none" stroke="currentColor" stroke-width="1.4" /><path d="M8 2a6 6 0 0 1 0 12z" fill="currentColor" /></svg>
+                </button>
+            </div>
+        </header>
+    }
+}
+
+#[component]
+pub fn Footer() -> Html {
+    let shared = use_shared();
+    let state = shared.state.dispatcher();
+    let forget = { let state = state.clone(); Callback::from(move |_| state.dispatch(Action::Calibrate(None))) };
+    let onchange = Callback::from(move |event: Event| {
+        let input: HtmlInputElement = event.target_unchecked_into();
+        // A file past the limit is refused by its length, so no more of it needs reading.
+        let Some(start) = input.files().and_then(|files| files.get(0)?.slice_with_i32_and_i32(0, 200_000).ok()) else { return };
+        let state = state.clone();
+        wasm_bindgen_futures::spawn_local(async move {
+            state.dispatch(Action::Calibrate(wasm_bindgen_futures::JsFuture::from(start.text()).await.ok().and_then(|text| text.as_string())));
+            input.set_value("");
+        });
+    });
+    html! {
+        <footer>
+            { failure(shared.calibration_error.as_ref()) }
+            <span>{ "Everything runs in this tab. Nothing is sent anywhere." }</span>
+            <a href={shared.scenario().on_page(Page::Accuracy).link()}>{ "Accuracy" }</a>
+            if !browser::address().starts_with("file:") { <a href="manual/index.html">{ "Manual" }</a> }
+            if let Some(calibration) = &shared.calibration {
+                { button(&format!("Forget the calibration for {}", calibration.server), forget) }
+            } else {
+                <label class="file" title="From pgcliff calibrate">{ "Load a calibration" }<input type="file" accept=".json" {onchange} /></label>
+            }
+        </footer>
+    }
+}

@@ -1,0 +1,14 @@
+//! Components that pages are made of.
+
+pub mod answer;
+pub mod canvas;
+pub mod chart;
+pub mod check;
+pub mod controls;
+pub mod frame;
+pub mod panel;
+pub mod pglite;
+pub mod share;
+pub mod splits;
+pub mod stepper;
+pub mod text;

@@ -1,0 +1,100 @@
+//! Running a scaled-down scenario on a real PostgreSQL in this tab. web/pglite/worker.ts is the other end.
+
+use std::rc::Rc;
+
+use gloo_events::EventListener;
+use js_sys::Array;
+use pgcliff_lab::{Marker, Tone};
+use pgcliff_proof::script::Step;
+use pgcliff_proof::script::probe::Probe;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{MessageEvent, Worker, WorkerOptions, WorkerType};
+use yew::prelude::*;
+
+use super::chart::Figure;
+use super::panel::table;
+use super::text::{button, failure};
+use crate::app::use_shared;
+use crate::browser::field;
+use crate::client::use_worker;
+use crate::protocol::{Request, Response};
+
+#[derive(Clone, Default, PartialEq)]
+struct Run {
+    /// The place on the x axis, then the metric, PGlite's value, ours and the verdict.
+    rows: Vec<Vec<String>>,
+    progress: f64,
+    failure: Option<String>,
+}
+
+impl Reducible for Run {
+    /// A message from the worker, or None to start afresh.
+    type Action = Option<JsValue>;
+
+    fn reduce(self: Rc<Self>, message: Option<JsValue>) -> Rc<Self> {
+        let Some(message) = message else { return Rc::default() };
+        let cells = |row: JsValue| Array::from(&row).iter().map(|cell| cell.as_string().unwrap_or_default()).collect();
+        let rows = field(&message, "rows").dyn_into::<Array>().unwrap_or_default();
+        let failure = field(&message, "error").as_string().or(field(&message, "progress").is_undefined().then(|| "PGlite could not be loaded.".to_owned()));
+        Rc::new(Run { rows: self.rows.iter().cloned().chain(rows.iter().map(cells)).collect(), progress: field(&message, "progress").as_f64().unwrap_or(1.0), failure })
+    }
+}
+
+fn launch(probe: &Probe, run: &UseReducerDispatcher<Run>) -> Option<(Worker, [EventListener; 2])> {
+    let options = WorkerOptions::new();
+    options.set_type(WorkerType::Module);
+    let worker = Worker::new_with_options("pglite/worker.js", &options).ok()?;
+    let step = |step: &Step| {
+        let (Step::Run(sql) | Step::Generate(sql)) = step;
+        Array::of2(&sql.into(), &matches!(step, Step::Generate(_)).into())
+    };
+    worker.post_message(&probe.runs.iter().map(|(x, steps)| Array::of2(&x.to_string().into(), &steps.iter().map(step).collect::<Array>())).collect::<Array>()).ok()?;
+    let listen = |kind| {
+        let run = run.clone();
+        EventListener::new(&worker, kind, move |event| run.dispatch(Some(event.dyn_ref::<MessageEvent>().map_or_else(|| js_sys::Object::new().into(), MessageEvent::data))))
+    };
+    let listeners = [listen("message"), listen("error")];
+    Some((worker, listeners))
+}
+
+#[component]
+pub fn Pglite() -> Html {
+    let (shared, link, run) = (use_shared(), use_state(|| None::<String>), use_reducer(Run::default));
+    let answer = use_worker((*link).clone().map(Request::Probe), &[]);
+    let probe = match answer.response.as_deref() {
+        Some(Response::Probe(probe)) if link.is_some() && !answer.busy && answer.failure.is_none() => Some((**probe).clone()),
+        _ => None,
+    };
+    let (running, dispatcher) = (link.is_some() && answer.failure.is_none() && run.progress < 1.0, run.dispatcher());
+    use_effect_with(probe.clone().filter(|_| running), move |probe| {
+        let launched = probe.as_ref().and_then(|probe| launch(probe, &dispatcher));
+        move || launched.into_iter().for_each(|(worker, _)| worker.terminate())
+    });
+    let onclick = {
+        let (link, run, current) = (link.setter(), run.dispatcher(), shared.subject(shared.scenario()).link);
+        Callback::from(move |_| {
+            run.dispatch(None);
+            link.set((!running).then(|| current.clone()));
+        })
+    };
+    let results = probe.map(|probe| {
+        let mut chart = probe.chart;
+        let marker = |row: &Vec<String>| Some(Marker { at: (row[0].parse().ok()?, row[2].parse().ok()?), range: None, tone: Tone::Blue, label: String::new() });
+        (chart.markers, chart.credit) = (run.rows.iter().filter(|row| row[1] == chart.y.key).filter_map(marker).collect(), "Counted by PGlite".to_owned());
+        let head = vec![[&*chart.x.label, "Metric", "PGlite", "pgcliff", "Verdict"].map(str::to_owned).into()];
+        html! { <>
+            <p>{ "Scaled down to " }<a href={probe.link}>{ "this scenario" }</a>{ format!(", on version 19: {}.", chart.y.label) }</p>
+            <Figure {chart} />
+            if !run.rows.is_empty() { { table("PGlite's counts", &[head, run.rows.clone()].concat()) } }
+        </> }
+    });
+    html! {
+        <section class="card wide pglite">
+            <header><h2>{ "Run it on real PostgreSQL, here" }</h2>{ button(if running { "Cancel" } else { "Run on PGlite" }, onclick) }</header>
+            <p>{ "PGlite is PostgreSQL 19 as 32-bit WebAssembly. This button loads it from this site, about 6 MB, and plots its counts on our curve for version 19. Its pointers are half as wide, which changes memory use and none of these counts." }</p>
+            if running { <progress aria-label="PGlite's progress" value={(run.progress > 0.0).then(|| run.progress.to_string())} /> }
+            { failure(answer.failure.as_ref().or(run.failure.as_ref())) }
+            { results }
+        </section>
+    }
+}

@@ -1,0 +1,84 @@
+//! The share dialog: the link, an embed, pictures, data and plain text.
+
+use pgcliff_lab::{Report, export};
+use wasm_bindgen::JsCast;
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, HtmlDialogElement, HtmlImageElement};
+use yew::prelude::*;
+
+use super::text::{Copy, button, code, failure};
+use crate::app::use_shared;
+use crate::browser::{self, blob_url, download};
+use crate::client::use_worker;
+use crate::protocol::{Request, Response};
+
+#[derive(PartialEq, Properties)]
+pub struct ShareProps {
+    pub report: Report,
+    pub onclose: Callback<Event>,
+}
+
+/// The SVG, at twice its size.
+async fn png(svg: &str) -> Option<String> {
+    let image = HtmlImageElement::new().ok()?;
+    image.set_src(&blob_url(svg, "image/svg+xml"));
+    wasm_bindgen_futures::JsFuture::from(image.decode()).await.ok()?;
+    let canvas: HtmlCanvasElement = browser::document().create_element("canvas").ok()?.unchecked_into();
+    canvas.set_width(2 * image.width());
+    canvas.set_height(2 * image.height());
+    let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
+    context.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, canvas.width().into(), canvas.height().into()).ok()?;
+    canvas.to_data_url().ok()
+}
+
+#[component]
+pub fn Share(ShareProps { report, onclose }: &ShareProps) -> Html {
+    let (shared, dialog) = (use_shared(), use_node_ref());
+    use_effect_with(dialog.clone(), |dialog| _ = dialog.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal()));
+    let (scenario, address) = (shared.scenario(), browser::address());
+    let lean = Report { explanation: None, heat_maps: Vec::new(), ..report.clone() };
+    let answer = use_worker(Some(Request::Export { link: scenario.link(), report: Box::new(lean), address: address.clone(), dark: shared.is_dark() }), &[]);
+
+    let spec = scenario.spec();
+    let mut keys: Vec<&str> = spec.map_or(Vec::new(), |spec| spec.shape_keys.iter().copied().take(2).collect());
+    if keys.is_empty() {
+        keys = vec!["keys", "fillfactor"];
+    }
+    let embed = address.clone() + &scenario.with_text("controls", &keys.join(",")).link() + "&embed=1";
+    let title = format!("pgcliff: {}", spec.map_or("", |spec| spec.title));
+    let snippet = format!("<iframe src=\"{}\" title=\"{title}\" width=\"100%\" height=\"600\" style=\"border:0\" loading=\"lazy\"></iframe>", embed.replace('&', "&amp;"));
+    let name = format!("pgcliff-{}", scenario.page.name());
+    let save = |label: &str, kind: &'static str, content: &str| {
+        let (file, content) = (format!("{name}.{}", label.to_lowercase()), content.to_owned());
+        let onclick = move |_| {
+            let (file, content) = (file.clone(), content.clone());
+            wasm_bindgen_futures::spawn_local(async move {
+                let url = if kind == "image/png" { png(&content).await } else { Some(blob_url(&content, kind)) };
+                url.into_iter().for_each(|url| download(&file, &url));
+            });
+        };
+        button(label, onclick.into())
+    };
+    let close = { let dialog = dialog.clone(); Callback::from(move |_| dialog.cast::<HtmlDialogElement>().into_iter().for_each(|dialog| dialog.close())) };
+    html! {
+        <dialog ref={dialog} aria-label="Share" onclose={onclose}>
+            <header><h2>{ "Share" }</h2>{ button("Close", close) }</header>
+            { failure(answer.failure.as_ref()) }
+            <header><h3>{ "Link" }</h3><Copy label="Copy" text={address.clone() + &scenario.link()} /></header>
+            { code("The link", &(address.clone() + &scenario.link())) }
+            if let Some(Response::Exports { svg, json, text }) = answer.response.as_deref() {
+                <header>
+                    <h3>{ "Picture and data" }</h3>
+                    <div class="actions">
+                        { save("PNG", "image/png", svg) }{ save("SVG", "image/svg+xml", svg) }
+                        { save("CSV", "text/csv", &export::csv(&export::table(&report.chart))) }{ save("JSON", "application/json", json) }
+                    </div>
+                </header>
+                <header><h3>{ "Plain text, for pgsql-hackers" }</h3><Copy label="Copy" text={text.clone()} /></header>
+                <div class="mail">{ code("The plain text", text) }</div>
+            }
+            <header><h3>{ "Embed" }</h3><Copy label="Copy" text={snippet.clone()} /></header>
+            { code("The embed snippet", &snippet) }
+            <iframe src={embed} title={format!("Preview of {title}")} />
+        </dialog>
+    }
+}

@@ -1,0 +1,47 @@
+/** The tarball and the single file, away from the checkout. */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { command, launch, open, serve, settled } from "./support.ts";
+
+const [folder, browser] = [mkdtempSync(join(tmpdir(), "pgcliff-")), await launch()];
+after(() => browser.close().then(() => rmSync(folder, { recursive: true })));
+const inFolder = (program: string, ...words: string[]): string => execFileSync(program, words, { cwd: folder, encoding: "utf8" });
+
+test("the tarball gives the command's JSON in Node and in a Vite page, with types", async (context) => {
+  writeFileSync(join(folder, "package.json"), '{"type": "module"}');
+  inFolder("npm", "install", "--offline", "--no-audit", resolve("target/package", readdirSync("target/package").find((name) => name.endsWith(".tgz")) ?? ""));
+  const [links, sql] = [["upserts?depth=4", "restore", "allocator", "splits?rows=200000", "splits?rows=1e9"], "crates/import/tests/fixtures/partitions.sql"];
+  const text = JSON.stringify(readFileSync(sql, "utf8"));
+  const source = `import { run, importSchema, trace } from "pgcliff";
+    export const results = [...${JSON.stringify(links)}.map((link) => run(link)), importSchema(${text}), trace(${text})];\n`;
+  const expected: unknown[] = [...links.map((link) => ["run", link]), ["import", sql], ["trace", sql]].map((words) => JSON.parse(command(...words, "--json")));
+  writeFileSync(join(folder, "node.js"), `${source}console.log(JSON.stringify(results));`);
+  assert.deepEqual(JSON.parse(inFolder("node", "node.js")), expected);
+
+  writeFileSync(join(folder, "main.ts"), `${source}import "pgcliff/element";\n// @ts-expect-error The types are real.\nrun(4 > 5 || "locks");\ndocument.title = JSON.stringify(results);`);
+  inFolder(resolve("node_modules/.bin/tsc"), "main.ts", "--noEmit", "--strict", "--module", "preserve", "--target", "es2022");
+  assert.doesNotMatch(readFileSync(join(folder, "node_modules/pgcliff/core.d.ts"), "utf8"), /\bany\b/);
+  writeFileSync(join(folder, "index.html"), '<script type="module" src="main.ts"></script><pg-cliff src="upserts?depth=4"></pg-cliff>');
+  inFolder(resolve("node_modules/.bin/vite"), "build", "--base", "./", "--logLevel", "error");
+  const site = await serve(join(folder, "dist"));
+  context.after(site.close);
+  const { page } = await open(browser, site.url);
+  await page.frameLocator("iframe").getByText("20 catalog scans").waitFor();
+  assert.equal(JSON.stringify((JSON.parse(await page.title()) as unknown[]).slice(0, -1)), JSON.stringify(expected.slice(0, -1)));
+});
+
+test("the single file runs a lab and imports a schema, from disk and offline", async () => {
+  copyFileSync("dist/pgcliff.html", join(folder, "alone.html"));
+  const { page, errors, urls } = await open(browser, `${pathToFileURL(join(folder, "alone.html"))}#/upserts?depth=4`, { offline: true });
+  await page.getByText("20 catalog scans").waitFor();
+  await page.getByRole("link", { name: "Your schema" }).click();
+  await page.locator("main input[type=file]").setInputFiles("crates/import/tests/fixtures/partitions.sql");
+  await settled(page);
+  assert.deepEqual(await page.locator(".trees tbody th").allInnerTexts(), ["orders", "lines", "empty"]);
+  assert.deepEqual([errors, urls.filter((url) => url.startsWith("http"))], [[], []]);
+});
