@@ -13,7 +13,7 @@ buildSync({ entryPoints: ["web/embed/script.ts"], outfile: join(site, "pg-cliff.
 
 // PGlite looks for its module and data beside its script, and for an extension one folder up.
 const pglite = "node_modules/@electric-sql/pglite/dist";
-const [worker] = buildSync({ entryPoints: ["web/pglite/worker.ts"], bundle: true, minify: true, format: "esm", write: false, logLevel: "error" }).outputFiles;
+const [worker] = buildSync({ entryPoints: ["web/pglite/worker.ts"], bundle: true, minify: true, format: "esm", write: false, external: ["node:*"], logLevel: "error" }).outputFiles;
 for (const name of ["pglite.wasm", "initdb.wasm", "pglite.data", "pageinspect.tar.gz"]) cpSync(join(pglite, name), join(site, "pglite", name));
 writeFileSync(join(site, "pglite/worker.js"), (worker?.text ?? "").replace("../pageinspect.tar.gz", "./pageinspect.tar.gz"));
 

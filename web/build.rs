@@ -12,11 +12,19 @@ fn main() -> std::io::Result<()> {
     for entry in std::fs::read_dir("../docs/labs")? {
         let path = entry?.path();
         let page = std::fs::read_to_string(&path)?;
-        let start = page.find("## How it works").ok_or_else(|| std::io::Error::other(format!("{} has no \"How it works\"", path.display())))?;
+        let start = page
+            .find("## How it works")
+            .ok_or_else(|| std::io::Error::other(format!("{} has no \"How it works\"", path.display())))?;
         let mut html = String::new();
-        pulldown_cmark::html::push_html(&mut html, pulldown_cmark::Parser::new_ext(&page[start..], pulldown_cmark::Options::ENABLE_TABLES));
+        pulldown_cmark::html::push_html(
+            &mut html,
+            pulldown_cmark::Parser::new_ext(&page[start..], pulldown_cmark::Options::ENABLE_TABLES),
+        );
         let sections = html.replace("<h2>", "</div><div><h2>");
-        std::fs::write(Path::new(&out).join(path.with_extension("html").file_name().unwrap_or_default()), format!("{}</div>", &sections["</div>".len()..]))?;
+        std::fs::write(
+            Path::new(&out).join(path.with_extension("html").file_name().unwrap_or_default()),
+            format!("{}</div>", &sections["</div>".len()..]),
+        )?;
     }
     Ok(())
 }

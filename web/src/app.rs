@@ -13,7 +13,9 @@ use yew::prelude::*;
 use crate::browser::{self, field};
 use crate::client::{Answer, use_worker};
 use crate::history::History;
-use crate::pages::{accuracy::Accuracy, console::Console, embed::Embed, import::Import, lab::Lab, overview::Overview};
+use crate::pages::{
+    accuracy::Accuracy, console::Console, embed::Embed, import::Import, lab::Lab, overview::Overview,
+};
 use crate::parts::frame::{Footer, Header};
 use crate::parts::text::marked;
 use crate::protocol::{Request, Response, Subject};
@@ -64,7 +66,12 @@ thread_local!(static HISTORY: RefCell<History> = RefCell::default());
 impl State {
     fn open(&mut self, link: &str) {
         let parsed = Scenario::parse(link);
-        self.notices = parsed.problems.iter().map(|problem| format!("{problem} The default is shown instead.")).chain(parsed.warnings).collect();
+        self.notices = parsed
+            .problems
+            .iter()
+            .map(|problem| format!("{problem} The default is shown instead."))
+            .chain(parsed.warnings)
+            .collect();
         self.scenario = parsed.scenario;
     }
 
@@ -94,7 +101,14 @@ impl Reducible for State {
                 state.set(scenario.with_text("theme", self.scenario.text("theme")), "");
             }
             Action::Drag(dragging) => {
-                HISTORY.with_borrow_mut(|history| if dragging { history.flush(); history.forget() } else { history.flush() });
+                HISTORY.with_borrow_mut(|history| {
+                    if dragging {
+                        history.flush();
+                        history.forget()
+                    } else {
+                        history.flush()
+                    }
+                });
                 state.dragging = dragging;
             }
             Action::SystemDark(dark) => state.system_dark = dark,
@@ -135,7 +149,12 @@ impl Shared {
         let mut scenario = scenario.clone();
         ["theme", "embed", "controls"].into_iter().for_each(|key| scenario.unset(key));
         let imported = self.focus().filter(|_| scenario.page != Page::Splits).map(|focus| focus.table);
-        Subject { link: scenario.link(), imported, calibration: self.calibration.clone(), today: (browser::now() / 86_400_000.0) as u64 }
+        Subject {
+            link: scenario.link(),
+            imported,
+            calibration: self.calibration.clone(),
+            today: (browser::now() / 86_400_000.0) as u64,
+        }
     }
 
     pub fn set(&self, scenario: Scenario, key: &'static str) {
@@ -158,15 +177,34 @@ fn listen(state: &UseReducerDispatcher<State>) -> Vec<EventListener> {
     let window = browser::window();
     let on = |target: &web_sys::EventTarget, kind: &'static str, action: fn(&Event) -> Option<Action>| {
         let state = state.clone();
-        EventListener::new(target, kind, move |event| action(event).into_iter().for_each(|action| state.dispatch(action)))
+        EventListener::new(target, kind, move |event| {
+            action(event).into_iter().for_each(|action| state.dispatch(action))
+        })
     };
     let from_parent = |event: &Event| {
         let (event, parent) = (event.unchecked_ref::<MessageEvent>(), browser::window().parent().ok()??);
-        let link = field(&event.data(), "link").as_string().filter(|_| field(&event.data(), "type") == "pgcliff:open")?;
-        let trusted = js_sys::Object::is(event.source()?.as_ref(), &parent) && !js_sys::Object::is(&parent, &browser::window());
-        trusted.then(|| Action::Open(if link.contains("embed=1") { link } else { format!("{link}{}embed=1", if link.contains('?') { '&' } else { '?' }) }))
+        let link = field(&event.data(), "link")
+            .as_string()
+            .filter(|_| field(&event.data(), "type") == "pgcliff:open")?;
+        let trusted = js_sys::Object::is(event.source()?.as_ref(), &parent)
+            && !js_sys::Object::is(&parent, &browser::window());
+        trusted.then(|| {
+            Action::Open(if link.contains("embed=1") {
+                link
+            } else {
+                format!("{link}{}embed=1", if link.contains('?') { '&' } else { '?' })
+            })
+        })
     };
-    let grabs = |event: &Event| event.target()?.dyn_into::<web_sys::Element>().ok()?.matches("input[type=range], canvas").ok()?.then_some(Action::Drag(true));
+    let grabs = |event: &Event| {
+        event
+            .target()?
+            .dyn_into::<web_sys::Element>()
+            .ok()?
+            .matches("input[type=range], canvas")
+            .ok()?
+            .then_some(Action::Drag(true))
+    };
     let mut listeners = vec![
         on(&window, "hashchange", |_| browser::window().location().hash().ok().map(Action::Open)),
         on(&window, "message", from_parent),
@@ -174,31 +212,52 @@ fn listen(state: &UseReducerDispatcher<State>) -> Vec<EventListener> {
         on(&window, "pointerup", |_| Some(Action::Drag(false))),
         on(&window, "pointercancel", |_| Some(Action::Drag(false))),
     ];
-    listeners.extend(browser::media(DARK).map(|media| on(&media, "change", |_| Some(Action::SystemDark(browser::media(DARK)?.matches())))));
+    listeners
+        .extend(browser::media(DARK).map(|media| {
+            on(&media, "change", |_| Some(Action::SystemDark(browser::media(DARK)?.matches())))
+        }));
     listeners
 }
 
 #[component]
 pub fn App() -> Html {
     let state = use_reducer_eq(|| {
-        let mut state = State { system_dark: browser::media(DARK).is_some_and(|media| media.matches()), ..State::default() };
+        let mut state = State {
+            system_dark: browser::media(DARK).is_some_and(|media| media.matches()),
+            ..State::default()
+        };
         // Some mail programs encode the `#` itself, which leaves the link in the query.
         let location = browser::window().location();
-        state.open(&location.hash().ok().filter(|hash| !hash.is_empty()).or(location.search().ok().filter(|search| search.contains("%23"))).unwrap_or_default());
-        state.calibration_file = browser::storage().filter(|_| !state.scenario.is_on("embed")).and_then(|storage| storage.get_item(CALIBRATION_KEY).ok()?);
+        state.open(
+            &location
+                .hash()
+                .ok()
+                .filter(|hash| !hash.is_empty())
+                .or(location.search().ok().filter(|search| search.contains("%23")))
+                .unwrap_or_default(),
+        );
+        state.calibration_file = browser::storage()
+            .filter(|_| !state.scenario.is_on("embed"))
+            .and_then(|storage| storage.get_item(CALIBRATION_KEY).ok()?);
         state
     });
     use_memo((), |()| listen(&state.dispatcher()));
 
     let loaded = use_worker(state.calibration_file.clone().map(Request::Calibration), &[]);
     let calibration = match loaded.response.as_deref() {
-        Some(Response::Calibration(calibration)) if state.calibration_file.is_some() => Some(calibration.clone()),
+        Some(Response::Calibration(calibration)) if state.calibration_file.is_some() => {
+            Some(calibration.clone())
+        }
         _ => None,
     };
-    let kept = (!loaded.busy && loaded.failure.is_none() && !state.scenario.is_on("embed")).then(|| state.calibration_file.clone());
+    let kept = (!loaded.busy && loaded.failure.is_none() && !state.scenario.is_on("embed"))
+        .then(|| state.calibration_file.clone());
     use_effect_with(kept, |kept| {
         if let (Some(file), Some(storage)) = (kept, browser::storage()) {
-            let _ = file.as_ref().map_or_else(|| storage.remove_item(CALIBRATION_KEY), |file| storage.set_item(CALIBRATION_KEY, file));
+            let _ = file.as_ref().map_or_else(
+                || storage.remove_item(CALIBRATION_KEY),
+                |file| storage.set_item(CALIBRATION_KEY, file),
+            );
         }
     });
 
@@ -207,24 +266,43 @@ pub fn App() -> Html {
     if state.scenario.page == Page::Import {
         import_version.replace(state.scenario.text("pg").to_owned());
     }
-    let subject = Subject { link: format!("import?pg={}", import_version.borrow()), imported: None, calibration: calibration.clone(), today: 0 };
+    let subject = Subject {
+        link: format!("import?pg={}", import_version.borrow()),
+        imported: None,
+        calibration: calibration.clone(),
+        today: 0,
+    };
     let (names, files): (Vec<String>, Vec<Blob>) = state.files.iter().cloned().unzip();
-    let import = use_worker((!files.is_empty()).then_some(Request::Import { names, subject, round: state.round }), &files);
+    let import = use_worker(
+        (!files.is_empty()).then_some(Request::Import { names, subject, round: state.round }),
+        &files,
+    );
     let shared = Shared { state: state.clone(), import, calibration, calibration_error: loaded.failure };
 
     let (page, embed) = (state.scenario.page, state.scenario.is_on("embed"));
     use_effect_with((shared.is_dark(), embed), |(dark, embed)| {
         if let Some(root) = browser::document().document_element() {
-            root.set_class_name(&format!("{}{}", if *dark { "dark" } else { "light" }, if *embed { " embedded" } else { "" }));
+            root.set_class_name(&format!(
+                "{}{}",
+                if *dark { "dark" } else { "light" },
+                if *embed { " embedded" } else { "" }
+            ));
         }
     });
     use_effect_with(page, move |page| {
-        browser::document().set_title(&page.spec().map_or("pgcliff: where a PostgreSQL schema hits a performance cliff".to_owned(), |spec| format!("{} · pgcliff", spec.title)));
+        browser::document().set_title(
+            &page
+                .spec()
+                .map_or("pgcliff: where a PostgreSQL schema hits a performance cliff".to_owned(), |spec| {
+                    format!("{} · pgcliff", spec.title)
+                }),
+        );
         if !embed {
             browser::window().scroll_to_with_x_and_y(0.0, 0.0);
         }
     });
-    let notices = html! { for notice in &state.notices { <p class="notice" role="alert">{ marked(notice) }</p> } };
+    let notices =
+        html! { for notice in &state.notices { <p class="notice" role="alert">{ marked(notice) }</p> } };
     let content = match page {
         _ if embed => html! { <Embed key={page.name()} {notices} /> },
         Page::Overview => html! { <Overview {notices} /> },

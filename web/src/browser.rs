@@ -20,8 +20,6 @@ pub fn address() -> String {
     window().location().href().unwrap_or_default().split('#').next().unwrap_or("").to_owned()
 }
 
-
-
 pub fn media(query: &str) -> Option<web_sys::MediaQueryList> {
     window().match_media(query).ok().flatten()
 }
@@ -56,7 +54,12 @@ pub fn download(name: &str, url: &str) {
 /// Whether the text reached the clipboard, which pages without HTTPS do not have.
 pub async fn copy(text: &str) -> bool {
     let clipboard = field(&window().navigator(), "clipboard");
-    !clipboard.is_undefined() && wasm_bindgen_futures::JsFuture::from(clipboard.unchecked_into::<web_sys::Clipboard>().write_text(text)).await.is_ok()
+    !clipboard.is_undefined()
+        && wasm_bindgen_futures::JsFuture::from(
+            clipboard.unchecked_into::<web_sys::Clipboard>().write_text(text),
+        )
+        .await
+        .is_ok()
 }
 
 /// The value of the input, select or text area that an event came from.

@@ -37,7 +37,10 @@ enum Worker {
     #[default]
     Absent,
     Loading,
-    Running(web_sys::Worker, #[expect(dead_code, reason = "they listen until they are dropped")] [EventListener; 2]),
+    Running(
+        web_sys::Worker,
+        #[expect(dead_code, reason = "they listen until they are dropped")] [EventListener; 2],
+    ),
 }
 
 struct Channel {
@@ -71,7 +74,9 @@ impl Client {
     }
 
     fn open_on(&self, toolbox: bool) -> impl Iterator<Item = (&Channel, &(Request, Vec<Blob>))> {
-        self.channels.iter().filter_map(move |channel| Some((channel, channel.open.as_ref().filter(|open| open.0.needs_toolbox() == toolbox)?)))
+        self.channels.iter().filter_map(move |channel| {
+            Some((channel, channel.open.as_ref().filter(|open| open.0.needs_toolbox() == toolbox)?))
+        })
     }
 
     fn stop(&mut self, toolbox: bool) {
@@ -96,15 +101,22 @@ impl Client {
         self.channels[place].number += 1;
         let (channel, cancel) = (&self.channels[place], (Request::Cancel, Vec::new()));
         let new = channel.open.as_ref().map(|open| open.0.needs_toolbox());
-        old.filter(|_| old != new).into_iter().for_each(|toolbox| self.post(toolbox, id, channel.number, &cancel));
+        old.filter(|_| old != new)
+            .into_iter()
+            .for_each(|toolbox| self.post(toolbox, id, channel.number, &cancel));
         channel.open.iter().for_each(|open| self.post(open.0.needs_toolbox(), id, channel.number, open));
         if !was_busy {
             self.heard_at = browser::now();
-        } else if old == Some(false) && browser::now() - self.heard_at > STUCK && matches!(self.workers[0], Worker::Running(..)) {
+        } else if old == Some(false)
+            && browser::now() - self.heard_at > STUCK
+            && matches!(self.workers[0], Worker::Running(..))
+        {
             self.stop(false);
         }
         for toolbox in [false, true] {
-            if matches!(self.workers[usize::from(toolbox)], Worker::Absent) && self.open_on(toolbox).next().is_some() {
+            if matches!(self.workers[usize::from(toolbox)], Worker::Absent)
+                && self.open_on(toolbox).next().is_some()
+            {
                 self.start(toolbox);
             }
         }
@@ -113,20 +125,36 @@ impl Client {
 
 async fn spawn(toolbox: bool) -> Result<(), JsValue> {
     let loaded = load(if toolbox { "toolbox" } else { "playground" }).await?;
-    let worker = web_sys::Worker::new(&browser::blob_url(&(field(&loaded, "bindings").as_string().unwrap_or_default() + BOOT), "text/javascript"))?;
+    let worker = web_sys::Worker::new(&browser::blob_url(
+        &(field(&loaded, "bindings").as_string().unwrap_or_default() + BOOT),
+        "text/javascript",
+    ))?;
     worker.post_message(&field(&loaded, "module"))?;
     let died = move |event: &Event| {
         event.prevent_default();
-        fail(toolbox, "The simulator stopped, perhaps for lack of memory, and has been restarted. Your settings are kept.");
+        fail(
+            toolbox,
+            "The simulator stopped, perhaps for lack of memory, and has been restarted. Your settings are kept.",
+        );
     };
     let listeners = [
-        EventListener::new(&worker, "message", move |event| receive(toolbox, &event.unchecked_ref::<MessageEvent>().data())),
-        EventListener::new_with_options(&worker, "error", gloo_events::EventListenerOptions::enable_prevent_default(), died),
+        EventListener::new(&worker, "message", move |event| {
+            receive(toolbox, &event.unchecked_ref::<MessageEvent>().data())
+        }),
+        EventListener::new_with_options(
+            &worker,
+            "error",
+            gloo_events::EventListenerOptions::enable_prevent_default(),
+            died,
+        ),
     ];
     CLIENT.with_borrow_mut(|client| {
-        (client.workers[usize::from(toolbox)], client.heard_at) = (Worker::Running(worker, listeners), browser::now());
+        (client.workers[usize::from(toolbox)], client.heard_at) =
+            (Worker::Running(worker, listeners), browser::now());
         client.import.iter().filter(|_| toolbox).for_each(|import| client.post(true, u32::MAX, 0, import));
-        client.open_on(toolbox).for_each(|(channel, open)| client.post(toolbox, channel.id, channel.number, open));
+        client
+            .open_on(toolbox)
+            .for_each(|(channel, open)| client.post(toolbox, channel.id, channel.number, open));
     });
     Ok(())
 }
@@ -136,7 +164,10 @@ fn receive(toolbox: bool, message: &JsValue) {
     let listener = CLIENT.with_borrow_mut(|client| {
         client.heard_at = if toolbox { client.heard_at } else { browser::now() };
         // An answer to an older request is still newer than what is on the page.
-        let channel = client.channels.iter_mut().find(|channel| channel.id == reply.channel && channel.open.is_some())?;
+        let channel = client
+            .channels
+            .iter_mut()
+            .find(|channel| channel.id == reply.channel && channel.open.is_some())?;
         let finished = channel.open.take_if(|_| reply.done && reply.number == channel.number);
         let listener = (channel.listener.clone(), finished.is_some());
         if matches!(reply.response, Response::Schema(_)) {
@@ -154,7 +185,16 @@ fn receive(toolbox: bool, message: &JsValue) {
 fn fail(toolbox: bool, why: &str) {
     let listeners: Vec<_> = CLIENT.with_borrow_mut(|client| {
         client.stop(toolbox);
-        client.channels.iter_mut().filter_map(|channel| channel.open.take_if(|open| open.0.needs_toolbox() == toolbox).map(|_| channel.listener.clone())).collect()
+        client
+            .channels
+            .iter_mut()
+            .filter_map(|channel| {
+                channel
+                    .open
+                    .take_if(|open| open.0.needs_toolbox() == toolbox)
+                    .map(|_| channel.listener.clone())
+            })
+            .collect()
     });
     listeners.into_iter().for_each(|listener| listener.emit((Response::Failed(why.to_owned()), true)));
 }
@@ -227,7 +267,9 @@ pub fn use_worker(request: Option<Request>, files: &[Blob]) -> Answer {
     });
     // Asking here, and not in an effect, lets the worker start while the page is still being drawn.
     if asked.replace(request.clone()) != request {
-        CLIENT.with_borrow_mut(|client| client.ask(id, request.as_deref().map(|request| (request.clone(), files.to_vec()))));
+        CLIENT.with_borrow_mut(|client| {
+            client.ask(id, request.as_deref().map(|request| (request.clone(), files.to_vec())))
+        });
         let answer = &mut *answer.borrow_mut();
         (answer.settled, answer.progress) = (None, 0.0);
         answer.failure.take_if(|_| request.is_none());

@@ -21,7 +21,11 @@ pub struct History {
 
 fn write(link: &str, push: bool) {
     if let Ok(history) = browser::window().history() {
-        let _ = if push { history.push_state_with_url(&JsValue::NULL, "", Some(link)) } else { history.replace_state_with_url(&JsValue::NULL, "", Some(link)) };
+        let _ = if push {
+            history.push_state_with_url(&JsValue::NULL, "", Some(link))
+        } else {
+            history.replace_state_with_url(&JsValue::NULL, "", Some(link))
+        };
     }
 }
 
@@ -29,7 +33,8 @@ impl History {
     /// `key` is empty for a change that always deserves its own entry.
     pub fn record(&mut self, link: String, key: &'static str, dragging: bool) {
         let now = browser::now();
-        let continues = !key.is_empty() && self.last.is_some_and(|(last, at)| last == key && (dragging || now - at < GESTURE));
+        let continues = !key.is_empty()
+            && self.last.is_some_and(|(last, at)| last == key && (dragging || now - at < GESTURE));
         self.last = Some((key, now));
         if !continues {
             self.flush();

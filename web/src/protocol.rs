@@ -24,14 +24,31 @@ pub enum Request {
     Cancel,
     Lab(Subject, Detail),
     Upgrade(Subject),
-    Inspect { link: String, variant: String, rows: u64 },
+    Inspect {
+        link: String,
+        variant: String,
+        rows: u64,
+    },
     /// The files travel beside the message. `round` tells one import of them from the next.
-    Import { names: Vec<String>, subject: Subject, round: u32 },
+    Import {
+        names: Vec<String>,
+        subject: Subject,
+        round: u32,
+    },
     /// Each entry is run in turn on the subject's schema, or on a new database.
-    Console { subject: Subject, empty: bool, entries: Vec<String> },
+    Console {
+        subject: Subject,
+        empty: bool,
+        entries: Vec<String>,
+    },
     Script(String),
     Probe(String),
-    Export { link: String, report: Box<Report>, address: String, dark: bool },
+    Export {
+        link: String,
+        report: Box<Report>,
+        address: String,
+        dark: bool,
+    },
     Calibration(String),
     CatalogQuery,
     Accuracy,
@@ -59,7 +76,11 @@ pub enum Response {
     Console(Vec<Result<Vec<[Traced; 2]>, String>>),
     Text(String),
     Probe(Box<Probe>),
-    Exports { svg: String, json: String, text: String },
+    Exports {
+        svg: String,
+        json: String,
+        text: String,
+    },
     Calibration(Calibration),
 }
 

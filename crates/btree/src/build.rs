@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{Layout, Settings};
 use crate::keys::{Key, KeyKind, Keys, draw};
-use crate::page::{INTERNAL_FILLFACTOR, Item, LINE_POINTER, PAGE_BYTES, PIVOT_TID, USABLE_BYTES, truncate};
+use crate::page::{
+    INTERNAL_FILLFACTOR, Item, LINE_POINTER, PAGE_BYTES, PIVOT_TID, USABLE_BYTES, sort_items, truncate,
+};
 use crate::upper::{Page, Upper, keyless};
 
 /// A tenth of a page, so that a posting list cannot eat the space that the fillfactor leaves.
@@ -163,8 +165,10 @@ pub(crate) fn bulk_load(settings: &Settings, rows: u32, emit: &mut dyn FnMut(Pag
         (0..rows).map(|row| (lead(row) - least) >> shift << 32 | u64::from(row)).collect();
     order.sort_unstable();
     let mut sorted = order.chunk_by_mut(|x, y| x >> 32 == y >> 32).flat_map(|run| {
-        if run.len() > 1 {
-            run.sort_unstable_by_key(|x| (keys.key(*x as u32), *x));
+        if run.len() > 1 && !run.is_sorted_by_key(|x| keys.key(*x as u32)) {
+            let mut items: Vec<Item> = run.iter().map(|x| keys.item(*x as u32)).collect();
+            sort_items(&mut items);
+            run.iter_mut().zip(items).for_each(|(x, item)| *x = item.link.into());
         }
         run.iter().map(move |x| keys.item(*x as u32))
     });

@@ -97,3 +97,9 @@ pub(crate) fn truncate(columns: u32, last_left: &Item, first_right: &Item) -> It
         Item::plain(key, first_right.key_size + tid, 0)
     }
 }
+
+/// Puts items that are in TID order into index order.
+#[inline(never)]
+pub(crate) fn sort_items(items: &mut [Item]) {
+    items.sort_by_key(|item| item.key);
+}

@@ -64,7 +64,7 @@ impl Overflow<'_> {
     /// split and the level, so every engine makes the same one.
     pub(crate) fn pick_for_row(&self, ranking: &Ranking, policy: Policy, row: u32, level: usize) -> Pick {
         // Any constant that keeps these draws apart from the keys' would do.
-        let seed = self.settings.keys.seed ^ 0x5EED_0F5B_1175;
+        let seed = self.settings.keys.seed ^ (0x5EED_0F5B_1175 + policy as u64);
         let random = |n: usize| (draw(seed, u64::from(row) << 8 | level as u64) % n as u64) as usize;
         self.pick(ranking, policy, random)
     }

@@ -71,9 +71,7 @@ impl Catalog {
                 if partitioned { self.partitions_in_order(oid) } else { self.children(oid).collect() };
             children.retain(|child| seen.insert(*child));
             hierarchy.push(oid, level, children.len() as u32, partitioned);
-            self.indexes_of(oid)
-                
-                .for_each(|index| hierarchy.push_indexes(index..index + 1));
+            self.indexes_of(oid).for_each(|index| hierarchy.push_indexes(index..index + 1));
             stack.extend(children.into_iter().rev().map(|child| (child, level + 1)));
         }
         hierarchy

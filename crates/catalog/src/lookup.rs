@@ -29,7 +29,8 @@ impl Catalog {
         } else {
             counters.constraint_scans += 1;
             // The rows at the statement's start, which is what SQL can count beside it.
-            counters.constraint_rows_examined += counters.constraint_rows + counters.constraint_rows_deleted - counters.constraint_rows_inserted;
+            counters.constraint_rows_examined += counters.constraint_rows + counters.constraint_rows_deleted
+                - counters.constraint_rows_inserted;
             counters.constraint_rows_returned += found;
         }
     }

@@ -35,15 +35,26 @@ fn row(what: &str, figure: String, target: &str) {
 
 /// A dump in `pg_dump`'s order, of parents with 100 partitions and about 26 NOT NULL columns.
 fn dump(parents: usize) -> String {
-    let mut phases = ["create table dim (id int not null);\n", "", "alter table dim add primary key (id);\n", "", ""].map(str::to_owned);
+    let mut phases =
+        ["create table dim (id int not null);\n", "", "alter table dim add primary key (id);\n", "", ""]
+            .map(str::to_owned);
     for t in 0..parents {
-        let columns: String = (0..26 + usize::from(t % 3 == 2)).map(|c| format!("    c{c} integer NOT NULL,\n")).collect();
-        for (n, name) in [format!("t{t}")].into_iter().chain((0..100).map(|p| format!("t{t}_{p}"))).enumerate() {
+        let columns: String =
+            (0..26 + usize::from(t % 3 == 2)).map(|c| format!("    c{c} integer NOT NULL,\n")).collect();
+        for (n, name) in
+            [format!("t{t}")].into_iter().chain((0..100).map(|p| format!("t{t}_{p}"))).enumerate()
+        {
             let by = if n == 0 { " PARTITION BY RANGE (c0)" } else { "" };
-            phases[0] += &format!("CREATE TABLE public.{name} (\n{columns}    CONSTRAINT positive CHECK ((c1 >= 0))\n){by};\n");
-            phases[2] += &format!("ALTER TABLE ONLY public.{name} ADD CONSTRAINT {name}_pkey PRIMARY KEY (c0);\n");
+            phases[0] += &format!(
+                "CREATE TABLE public.{name} (\n{columns}    CONSTRAINT positive CHECK ((c1 >= 0))\n){by};\n"
+            );
+            phases[2] +=
+                &format!("ALTER TABLE ONLY public.{name} ADD CONSTRAINT {name}_pkey PRIMARY KEY (c0);\n");
             if n > 0 {
-                phases[1] += &format!("ALTER TABLE ONLY public.t{t} ATTACH PARTITION public.{name} FOR VALUES FROM ({n}) TO ({});\n", n + 1);
+                phases[1] += &format!(
+                    "ALTER TABLE ONLY public.t{t} ATTACH PARTITION public.{name} FOR VALUES FROM ({n}) TO ({});\n",
+                    n + 1
+                );
                 phases[3] += &format!("ALTER INDEX public.t{t}_pkey ATTACH PARTITION public.{name}_pkey;\n");
             }
         }
@@ -58,7 +69,13 @@ fn pick_histogram(policy: Policy) -> [u32; 10] {
     let (page, mut counts) = (leaf.overflow(), [0; 10]);
     let ranking = page.rank();
     for split in 0..25_000 {
-        let picks = || (0..16).for_each(|i| _ = black_box(black_box(&page).pick(&ranking, policy, |n| (draw(split, i) % n as u64) as usize)));
+        let picks = || {
+            (0..16).for_each(|i| {
+                _ = black_box(
+                    black_box(&page).pick(&ranking, policy, |n| (draw(split, i) % n as u64) as usize),
+                )
+            })
+        };
         counts[((seconds(1, picks) * 1e9 / 16.0).log2() as usize).clamp(2, 11) - 2] += 1;
     }
     counts
@@ -69,43 +86,110 @@ fn main() {
     let mut client = server.connect("postgres").unwrap();
     println!("| Figure | Measured | Target |\n|---|---|---|");
 
-    client.batch_execute("create unlogged table keys as select gen_random_uuid() as k from generate_series(1, 2000000)").unwrap();
-    client.batch_execute("create unlogged table t (k uuid); create index on t (k); select count(*) from keys").unwrap();
+    client
+        .batch_execute(
+            "create unlogged table keys as select gen_random_uuid() as k from generate_series(1, 2000000)",
+        )
+        .unwrap();
+    client
+        .batch_execute("create unlogged table t (k uuid); create index on t (k); select count(*) from keys")
+        .unwrap();
     let real = seconds(1, || client.batch_execute("insert into t select k from keys").unwrap());
     client.batch_execute("drop table t, keys").unwrap();
-    let [small, five, large, model] = ["2000000", "5000000", "20000000", "1000000000"].map(|rows| lab(&format!("splits?variants=stock&rows={rows}")));
-    row("2,000,000 `uuid4` inserts, server against native", format!("{real:.2} s / {:.0} ms = {:.0}×", small * 1e3, real / small), "15× or more");
-    row("Time per row, 20,000,000 against 2,000,000", format!("{:.0} ns / {:.0} ns = {:.2}×", large * 50.0, small * 500.0, large / small / 10.0), "2× or less");
-    row("A billion rows statistically, against 5,000,000 exactly", format!("{:.0} ms / {:.0} ms = {:.2}×", model * 1e3, five * 1e3, model / five), "1× or less");
+    let [small, five, large, model] = ["2000000", "5000000", "20000000", "1000000000"]
+        .map(|rows| lab(&format!("splits?variants=stock&rows={rows}")));
+    row(
+        "2,000,000 `uuid4` inserts, server against native",
+        format!("{real:.2} s / {:.0} ms = {:.0}×", small * 1e3, real / small),
+        "15× or more",
+    );
+    row(
+        "Time per row, 20,000,000 against 2,000,000",
+        format!("{:.0} ns / {:.0} ns = {:.2}×", large * 50.0, small * 500.0, large / small / 10.0),
+        "2× or less",
+    );
+    row(
+        "A billion rows statistically, against 5,000,000 exactly",
+        format!("{:.0} ms / {:.0} ms = {:.2}×", model * 1e3, five * 1e3, model / five),
+        "1× or less",
+    );
 
-    let import = |text: &str| seconds(3, || drop(black_box(pgcliff_import::import(vec![(String::new(), text.into())], Version::V18).unwrap().report(None))));
+    let import = |text: &str| {
+        seconds(3, || {
+            drop(black_box(
+                pgcliff_import::import(vec![(String::new(), text.into())], Version::V18)
+                    .unwrap()
+                    .report(None),
+            ))
+        })
+    };
     let (tenth, whole) = (import(&dump(30)), import(&dump(300)));
     client.batch_execute("create database loaded").unwrap();
-    let psql = seconds(1, || drop(server.client("psql", &server.dsn("loaded"), &["-Xq", "-v", "ON_ERROR_STOP=1"], Some(&dump(30))).unwrap()));
-    row("Import, 30,000 against 3,000 partitions", format!("{whole:.2} s / {tenth:.2} s = {:.1}×", whole / tenth), "12× or less");
-    row("3,000 partitions, psql against import", format!("{psql:.1} s / {tenth:.2} s = {:.0}×", psql / tenth), "20× or more");
+    let psql = seconds(1, || {
+        drop(
+            server
+                .client("psql", &server.dsn("loaded"), &["-Xq", "-v", "ON_ERROR_STOP=1"], Some(&dump(30)))
+                .unwrap(),
+        )
+    });
+    row(
+        "Import, 30,000 against 3,000 partitions",
+        format!("{whole:.2} s / {tenth:.2} s = {:.1}×", whole / tenth),
+        "12× or less",
+    );
+    row(
+        "3,000 partitions, psql against import",
+        format!("{psql:.1} s / {tenth:.2} s = {:.0}×", psql / tenth),
+        "20× or more",
+    );
 
     let running = AtomicBool::new(false);
     let mut session = Session::new(&mut client, &running).unwrap();
     let calibration = Some(calibrate(&mut session, &|_, _, _| ()).unwrap().into());
-    let predict = |scenario: &Scenario, metric| Inputs { calibration: calibration.clone(), ..scenario.clone().into() }.measure("stock", None).value(metric);
-    for shape in ["tables=8&partitions=80&indexes=3&not_null=30", "tables=2&partitions=300&depth=2&indexes=2&not_null=12", "tables=20&partitions=50&depth=3&indexes=6&not_null=6"] {
-        let (restore, upserts) = (scenario(&format!("restore?{shape}")), scenario(&format!("upserts?{shape}")));
-        let errors = [predict(&restore, "seconds") / session.restore(&restore).unwrap().0, predict(&upserts, "tps") * session.upsert(&upserts).unwrap() / 1e6];
-        row(&format!("Calibrated restore time and upsert rate, `{shape}`"), errors.map(|ratio| format!("{:+.0}%", 100.0 * (ratio - 1.0))).join(", "), "within 25%");
+    let predict = |scenario: &Scenario, metric| {
+        Inputs { calibration: calibration.clone(), ..scenario.clone().into() }
+            .measure("stock", None)
+            .value(metric)
+    };
+    for shape in [
+        "tables=8&partitions=80&indexes=3&not_null=30",
+        "tables=2&partitions=300&depth=2&indexes=2&not_null=12",
+        "tables=20&partitions=50&depth=3&indexes=6&not_null=6",
+    ] {
+        let (restore, upserts) =
+            (scenario(&format!("restore?{shape}")), scenario(&format!("upserts?{shape}")));
+        let errors = [
+            predict(&restore, "seconds") / session.restore(&restore).unwrap().0,
+            predict(&upserts, "tps") * session.upsert(&upserts).unwrap() / 1e6,
+        ];
+        row(
+            &format!("Calibrated restore time and upsert rate, `{shape}`"),
+            errors.map(|ratio| format!("{:+.0}%", 100.0 * (ratio - 1.0))).join(", "),
+            "within 25%",
+        );
     }
 
     let mut probes = serde_json::Map::new();
     for name in ["upserts", "restore", "locks", "splits"] {
         let probe = Probe::new(&scenario(name)).unwrap();
-        let real = seconds(1, || probe.runs.iter().for_each(|(_, steps)| execute(&mut client, steps).unwrap()));
-        let ours: f64 = probe.runs.iter().map(|(x, _)| lab(&format!("{}&{}={x}", probe.link, probe.chart.x.key))).sum();
+        let real =
+            seconds(1, || probe.runs.iter().for_each(|(_, steps)| execute(&mut client, steps).unwrap()));
+        let ours: f64 =
+            probe.runs.iter().map(|(x, _)| lab(&format!("{}&{}={x}", probe.link, probe.chart.x.key))).sum();
         probes.insert(name.to_owned(), serde_json::json!([ours, real]));
     }
-    row("Picks by powers of two from 4 ns: shifted, equally good", format!("{:?}, {:?}", pick_histogram(Policy::Shifted), pick_histogram(Policy::EquallyGood)), "");
+    row(
+        "Picks by powers of two from 4 ns: shifted, equally good",
+        format!("{:?}, {:?}", pick_histogram(Policy::Shifted), pick_histogram(Policy::EquallyGood)),
+        "",
+    );
 
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/bench");
     std::fs::create_dir_all(&folder).unwrap();
     std::fs::write(folder.join("dump.sql"), dump(323)).unwrap();
-    std::fs::write(folder.join("native.json"), serde_json::json!({"inserts": small, "probes": probes}).to_string()).unwrap();
+    std::fs::write(
+        folder.join("native.json"),
+        serde_json::json!({"inserts": small, "probes": probes}).to_string(),
+    )
+    .unwrap();
 }

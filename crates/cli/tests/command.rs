@@ -7,10 +7,20 @@ use serde_json::Value;
 
 /// The exit status, standard output and standard error.
 fn pgcliff(words: &[&str], input: &str) -> (i32, String, String) {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_pgcliff")).args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = Command::new(env!("CARGO_BIN_EXE_pgcliff"))
+        .args(words)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
 }
 
 fn json(words: &[&str], input: &str) -> Value {
@@ -22,8 +32,14 @@ fn json(words: &[&str], input: &str) -> Value {
 #[test]
 fn run_prints_the_public_json() {
     let result = json(&["run", "https://example.org/#/upserts?depth=4&colour=red", "--json"], "");
-    assert_eq!((&result["link"], &result["params"]["depth"], &result["severity"]), (&"#/upserts?v=1&depth=4".into(), &4.into(), &"info".into()));
-    assert_eq!(result["metrics"]["stock"]["inherits_scans"], serde_json::json!({"value": 20, "unit": "scans", "basis": "exact"}));
+    assert_eq!(
+        (&result["link"], &result["params"]["depth"], &result["severity"]),
+        (&"#/upserts?v=1&depth=4".into(), &4.into(), &"info".into())
+    );
+    assert_eq!(
+        result["metrics"]["stock"]["inherits_scans"],
+        serde_json::json!({"value": 20, "unit": "scans", "basis": "exact"})
+    );
     assert!(result["warnings"][0].as_str().unwrap().contains("colour") && result.get("curves").is_none());
     assert_eq!(json(&["run", "upserts", "--json", "--curves"], "")["curves"][0]["points"][0]["x"], 1);
     assert!(json(&["run", "upserts?pg=10", "--json"], "")["metrics"]["stock"]["tps"]["value"].is_null());
@@ -31,7 +47,8 @@ fn run_prints_the_public_json() {
 
 #[test]
 fn exit_statuses_tell_results_findings_and_bad_input_apart() {
-    let leaves: String = (0..200).map(|n| format!("create table p{n} partition of p for values in ({n});")).collect();
+    let leaves: String =
+        (0..200).map(|n| format!("create table p{n} partition of p for values in ({n});")).collect();
     let schema = format!("create table p (k int) partition by list (k); {leaves} drop table nothing;");
     let cases: [(&[&str], &str, i32); 9] = [
         (&["import", "-"], &schema, 0),
@@ -46,7 +63,11 @@ fn exit_statuses_tell_results_findings_and_bad_input_apart() {
     ];
     for (words, input, expected) in cases {
         let (status, out, error) = pgcliff(words, input);
-        assert_eq!((status, out.is_empty(), error.is_empty()), (expected, expected == 2, expected != 2), "{words:?}: {error}");
+        assert_eq!(
+            (status, out.is_empty(), error.is_empty()),
+            (expected, expected == 2, expected != 2),
+            "{words:?}: {error}"
+        );
     }
 }
 
@@ -54,13 +75,24 @@ fn exit_statuses_tell_results_findings_and_bad_input_apart() {
 fn trace_points_at_an_error_and_keeps_the_work_done() {
     let sql = "create table a (id int primary key);\ncreate table b (id int references a);\n  truncate a;";
     let refused = &json(&["trace", "-", "--json"], sql)["statements"][2];
-    assert!(refused["ok"] == false && refused["counters"]["constraint_scans"] == 2 && refused["error"].as_str().unwrap().starts_with("line 3, column 3"), "{refused}");
+    assert!(
+        refused["ok"] == false
+            && refused["counters"]["constraint_scans"] == 2
+            && refused["error"].as_str().unwrap().starts_with("line 3, column 3"),
+        "{refused}"
+    );
 }
 
 #[test]
 fn users_text_stays_text_in_a_chart_and_on_a_terminal() {
-    let (_, svg, _) = pgcliff(&["chart", "https://example.org/<script>alert(1)</script>#/locks", "-o", "-"], "");
-    assert!(svg.starts_with("<svg") && svg.contains("&lt;script&gt;") && !svg.contains("<script") && svg.contains("Basis: exact"));
+    let (_, svg, _) =
+        pgcliff(&["chart", "https://example.org/<script>alert(1)</script>#/locks", "-o", "-"], "");
+    assert!(
+        svg.starts_with("<svg")
+            && svg.contains("&lt;script&gt;")
+            && !svg.contains("<script")
+            && svg.contains("Basis: exact")
+    );
     assert!(!pgcliff(&["trace", "-"], "drop table \"\u{1b}[2J\";").1.contains('\u{1b}'));
 }
 
@@ -70,23 +102,55 @@ fn the_help_and_the_manual_list_every_parameter_and_metric() {
     let mut page = "# Parameters\n\nThe keys of a [link](links.md). `UPDATE=1 cargo test -p pgcliff` generates this page from the labs' own descriptions.\n".to_owned();
     let table = |params: &[pgcliff_lab::Param]| {
         assert!(params.iter().all(|param| help.contains(&format!("  {} ", param.key))));
-        let rows: String = params.iter().map(|param| format!("| `{}` | {} | {} | {} |\n", param.key, param.default, param.allowed(), param.help)).collect();
-        if params.is_empty() { String::new() } else { format!("\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n{rows}") }
+        let rows: String = params
+            .iter()
+            .map(|param| {
+                format!("| `{}` | {} | {} | {} |\n", param.key, param.default, param.allowed(), param.help)
+            })
+            .collect();
+        if params.is_empty() {
+            String::new()
+        } else {
+            format!("\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n{rows}")
+        }
     };
-    page += &format!("\n## The version and the shape\n{}\n## The view\n{}", table(&pgcliff_lab::params::SHAPE), table(&pgcliff_lab::params::VIEW));
+    page += &format!(
+        "\n## The version and the shape\n{}\n## The view\n{}",
+        table(&pgcliff_lab::params::SHAPE),
+        table(&pgcliff_lab::params::VIEW)
+    );
     for (lab, spec) in pgcliff_lab::Page::LABS.map(|lab| (lab.name(), lab.spec().unwrap())) {
-        let variants: Vec<String> = spec.variants.iter().map(|variant| format!("`{}`", variant.key)).collect();
-        let levels: Vec<String> = ["info", "warning", "critical"].iter().zip(spec.thresholds).filter(|(_, at)| !at.is_empty()).map(|(level, at)| format!("`{level}`: {at}")).collect();
-        let budget = spec.budget.as_ref().map_or(String::new(), |budget| format!("- Budget: {} ({} by default).\n", budget.label.to_lowercase(), budget.default));
-        let metrics: String = spec.metrics.iter().map(|metric| format!("| `{}` | {} | {} |\n", metric.key, metric.unit_name, metric.label)).collect();
+        let variants: Vec<String> =
+            spec.variants.iter().map(|variant| format!("`{}`", variant.key)).collect();
+        let levels: Vec<String> = ["info", "warning", "critical"]
+            .iter()
+            .zip(spec.thresholds)
+            .filter(|(_, at)| !at.is_empty())
+            .map(|(level, at)| format!("`{level}`: {at}"))
+            .collect();
+        let budget = spec.budget.as_ref().map_or(String::new(), |budget| {
+            format!("- Budget: {} ({} by default).\n", budget.label.to_lowercase(), budget.default)
+        });
+        let metrics: String = spec
+            .metrics
+            .iter()
+            .map(|metric| format!("| `{}` | {} | {} |\n", metric.key, metric.unit_name, metric.label))
+            .collect();
         let [x, metric, scale] = spec.view;
-        page += &format!("\n## {lab}\n\n- Variants: {}.\n- Severity: {}.\n- Chart: `{metric}` against `{x}`, {scale}.\n{budget}", variants.join(", "), levels.join("; "));
+        page += &format!(
+            "\n## {lab}\n\n- Variants: {}.\n- Severity: {}.\n- Chart: `{metric}` against `{x}`, {scale}.\n{budget}",
+            variants.join(", "),
+            levels.join("; ")
+        );
         page += &format!("{}\n| Metric | Unit | Meaning |\n|---|---|---|\n{metrics}", table(spec.params));
     }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/parameters.md");
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(path, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/parameters.md is out of date; run the test with UPDATE=1");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page,
+        "docs/parameters.md is out of date; run the test with UPDATE=1"
+    );
     assert!(pgcliff(&["completions", "bash"], "").1.contains("--fail-on"));
 }

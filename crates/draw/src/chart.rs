@@ -56,7 +56,7 @@ impl Plot {
 
 fn end_label(series: &Series, narrow: bool) -> Vec<String> {
     let label = if series.ghost { format!("Pinned: {}", series.label) } else { series.label.clone() };
-    wrap(&label, if narrow { 14 } else { 24 })
+    wrap(&label, if narrow { 12 } else { 24 })
 }
 
 pub fn chart(chart: &Chart, theme: &Theme, (width, height): (f64, f64), options: Options) -> (Scene, Plot) {
@@ -85,7 +85,7 @@ pub fn chart(chart: &Chart, theme: &Theme, (width, height): (f64, f64), options:
     // The margins do not follow the data, so that the plot stays put while it changes.
     let left = size * if chart.y.unit == pgcliff_lab::format::Unit::Count { 3.2 } else { 4.4 } + 6.0;
     let labels =
-        series.iter().flat_map(|series| end_label(series, narrow)).map(|line| text_width(&line, size) * 1.05);
+        series.iter().flat_map(|series| end_label(series, narrow)).map(|line| text_width(&line, size) * 1.16);
     let right = width - labels.fold(4.0 * size, f64::max) - 10.0;
     let plot = Plot {
         x: Scale {

@@ -10,6 +10,9 @@ use crate::spec::Metric;
 /// Mail to pgsql-hackers is wrapped at this width.
 pub const TEXT_WIDTH: usize = 72;
 
+/// A word of up to this length is never broken, however narrow the column.
+const LONGEST_WORD: usize = 24;
+
 /// Whole numbers are written without a fraction.
 fn number(value: f64) -> Json {
     if value.fract() == 0.0 && value.abs() < 9e15 { json!(value as i64) } else { json!(value) }
@@ -116,7 +119,7 @@ pub fn csv(rows: &[Vec<String>]) -> String {
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
-        for piece in word.chars().collect::<Vec<_>>().chunks(width) {
+        for piece in word.chars().collect::<Vec<_>>().chunks(width.max(LONGEST_WORD)) {
             match lines.last_mut().filter(|line| line.chars().count() + 1 + piece.len() <= width) {
                 Some(line) => line.extend([' '].iter().chain(piece)),
                 None => lines.push(piece.iter().collect()),

@@ -189,8 +189,7 @@ pub struct Chart {
 
 impl Chart {
     pub(crate) fn mark(&mut self, at: (f64, f64), range: Option<(f64, f64)>, tone: Tone, label: &str) {
-        let shown =
-            label.is_empty().then(|| self.series.iter().any(|series| series.tone == tone)).unwrap_or(true);
+        let shown = !label.is_empty() || self.series.iter().any(|series| series.tone == tone);
         if shown && (self.domain.0..=self.domain.1).contains(&at.0) {
             self.markers.push(Marker { at, range, tone, label: label.to_owned() });
         }

@@ -17,21 +17,46 @@ fn run(link: &str) -> Report {
 fn shortcuts_equal_a_run_on_the_whole_shape() {
     for seed in 0..60 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let [leaves, depth, indexes, local, not_null, checks, keys] = [1..300, 1..4, 1..24, 0..3, 0..4, 0..3, 0..3].map(|range| rng.u64(range));
-        let shape = format!("tables=2&partitions={leaves}&depth={depth}&indexes={indexes}&local_indexes={local}&not_null={not_null}&checks={checks}&foreign_keys={keys}&primary_key={}", rng.bool());
-        let (touched, variant) = (rng.u64(1..=leaves), ["stock", "parent_cached", "cached"][seed as usize % 3]);
-        let upserts = inputs(&format!("upserts?{shape}&leaves_touched={touched}&statements_per_connection=2"));
-        let mut catalog = upserts.scenario.shape().build(upserts.version(), patches(variant).unwrap()).unwrap();
+        let [leaves, depth, indexes, local, not_null, checks, keys] =
+            [1..300, 1..4, 1..24, 0..3, 0..4, 0..3, 0..3].map(|range| rng.u64(range));
+        let shape = format!(
+            "tables=2&partitions={leaves}&depth={depth}&indexes={indexes}&local_indexes={local}&not_null={not_null}&checks={checks}&foreign_keys={keys}&primary_key={}",
+            rng.bool()
+        );
+        let (touched, variant) =
+            (rng.u64(1..=leaves), ["stock", "parent_cached", "cached"][seed as usize % 3]);
+        let upserts =
+            inputs(&format!("upserts?{shape}&leaves_touched={touched}&statements_per_connection=2"));
+        let mut catalog =
+            upserts.scenario.shape().build(upserts.version(), patches(variant).unwrap()).unwrap();
         let root = catalog.resolve(&"t0".into()).unwrap();
-        let leaves: Vec<u32> = catalog.hierarchy(root).leaves().take(touched as usize).map(|leaf| leaf.oid).collect();
+        let leaves: Vec<u32> =
+            catalog.hierarchy(root).leaves().take(touched as usize).map(|leaf| leaf.oid).collect();
         let [cold, warm] = [(); 2].map(|()| catalog.upsert_into(root, &leaves).counters);
         let point = upserts.measure(variant, None);
-        assert_eq!(2.0 * point.value("inherits_scans"), (cold.inherits_scans + warm.inherits_scans) as f64, "{shape}");
-        assert_eq!(2.0 * point.value("inherits_tuples"), (cold.inherits_tuples + warm.inherits_tuples) as f64, "{shape}");
+        assert_eq!(
+            2.0 * point.value("inherits_scans"),
+            (cold.inherits_scans + warm.inherits_scans) as f64,
+            "{shape}"
+        );
+        assert_eq!(
+            2.0 * point.value("inherits_tuples"),
+            (cold.inherits_tuples + warm.inherits_tuples) as f64,
+            "{shape}"
+        );
 
-        let whole = operations::cycle(&mut catalog, &upserts.scenario.shape()).map(|outcome| outcome.counters);
+        let whole =
+            operations::cycle(&mut catalog, &upserts.scenario.shape()).map(|outcome| outcome.counters);
         let short = operations::reparent(&inputs(&format!("maintenance?{shape}")), patches(variant).unwrap());
-        let public = |c: pgcliff_catalog::Counters| (c.constraint_rows, c.constraint_scans, c.constraint_rows_examined, c.invalidation_messages, c.cache_reset);
+        let public = |c: pgcliff_catalog::Counters| {
+            (
+                c.constraint_rows,
+                c.constraint_scans,
+                c.constraint_rows_examined,
+                c.invalidation_messages,
+                c.cache_reset,
+            )
+        };
         assert_eq!(short.map(public), whole.map(public), "{variant}: {shape}");
     }
 }
@@ -40,21 +65,37 @@ fn shortcuts_equal_a_run_on_the_whole_shape() {
 /// independent model of the same policies.
 #[test]
 fn the_randomised_policies_flatten_the_wave() {
-    let expected = [("stock", [0.42, 220.0, 2.0, 1272.0]), ("naive", [0.08, 149.0, 1.35, 1272.0]), ("equally_good", [0.09, 150.0, 1.36, 1272.0]), ("shifted", [0.09, 150.0, 1.35, 1272.0]), ("reservoir", [0.13, 165.0, 1.68, 1272.0])];
+    let expected = [
+        ("stock", [0.42, 220.0, 2.0, 1272.0]),
+        ("naive", [0.08, 149.0, 1.35, 1272.0]),
+        ("equally_good", [0.09, 150.0, 1.36, 1272.0]),
+        ("shifted", [0.09, 150.0, 1.35, 1272.0]),
+        ("reservoir", [0.13, 165.0, 1.68, 1272.0]),
+    ];
     for (column, bulk) in [(0, 0), (2, 500_000)] {
         let reports = [1, 2, 3].map(|seed| run(&format!("splits?seed={seed}&bulk_rows={bulk}")));
         for (variant, figures) in expected {
-            let [cv, peak] = ["wave_cv", "wave_peak"].map(|metric| reports.iter().map(|report| report.value(variant, metric).unwrap()).sum::<f64>() / 3.0);
-            assert!((cv - figures[column]).abs() <= f64::max(0.03, 0.1 * figures[column]) && (peak / figures[column + 1] - 1.0).abs() <= 0.1, "{variant} after {bulk}: {cv}, {peak}");
+            let [cv, peak] = ["wave_cv", "wave_peak"].map(|metric| {
+                reports.iter().map(|report| report.value(variant, metric).unwrap()).sum::<f64>() / 3.0
+            });
+            assert!(
+                (cv - figures[column]).abs() <= f64::max(0.03, 0.1 * figures[column])
+                    && (peak / figures[column + 1] - 1.0).abs() <= 0.1,
+                "{variant} after {bulk}: {cv}, {peak}"
+            );
         }
     }
 }
 
 #[test]
 fn a_randomised_build_halves_the_first_wave_at_the_same_size() {
-    let value = |query: &str, metric| run(&format!("splits?variants=stock&bulk_rows=500000&{query}")).value("stock", metric).unwrap();
+    let value = |query: &str, metric| {
+        run(&format!("splits?variants=stock&bulk_rows=500000&{query}")).value("stock", metric).unwrap()
+    };
     assert!(value("rows=700000&build=randomised", "wave_peak") <= 0.5 * value("rows=700000", "wave_peak"));
-    assert!(value("rows=500000&build=randomised", "index_bytes") <= 1.02 * value("rows=500000", "index_bytes"));
+    assert!(
+        value("rows=500000&build=randomised", "index_bytes") <= 1.02 * value("rows=500000", "index_bytes")
+    );
 }
 
 #[test]
@@ -80,42 +121,89 @@ fn severities_follow_the_mechanism() {
 
 #[test]
 fn the_lock_settings_are_the_smallest_that_cure() {
-    for shape in ["partitions=730&indexes=3", "partitions=9", "partitions=50&indexes=0&local_indexes=4&not_null=1&checks=0&foreign_keys=0", "pg=17", "partitions=9000"] {
-        let at = |setting: f64| run(&format!("locks?{shape}&max_locks={setting}")).value("stock", "shared_locks").unwrap();
+    for shape in [
+        "partitions=730&indexes=3",
+        "partitions=9",
+        "partitions=50&indexes=0&local_indexes=4&not_null=1&checks=0&foreign_keys=0",
+        "pg=17",
+        "partitions=9000",
+    ] {
+        let at = |setting: f64| {
+            run(&format!("locks?{shape}&max_locks={setting}")).value("stock", "shared_locks").unwrap()
+        };
         let report = run(&format!("locks?{shape}"));
         let table = report.value("stock", "max_locks_for_lock_table").unwrap();
         assert!(at(table) <= table && at(table - 1.0) > table - 1.0, "{shape}: {table}");
-        report.value("stock", "max_locks_for_fast_path").into_iter().for_each(|fast| assert!(at(fast) == 0.0 && at(fast - 1.0) > 0.0, "{shape}: {fast}"));
+        report
+            .value("stock", "max_locks_for_fast_path")
+            .into_iter()
+            .for_each(|fast| assert!(at(fast) == 0.0 && at(fast - 1.0) > 0.0, "{shape}: {fast}"));
     }
 }
 
 #[test]
 fn a_budget_gives_the_largest_count_that_fits_and_its_date() {
-    let report = pgcliff_lab::run(Inputs { today: Some(0), ..inputs("planning?query=unpruned&budget=5") }, Detail::Everything).unwrap();
+    let report = pgcliff_lab::run(
+        Inputs { today: Some(0), ..inputs("planning?query=unpruned&budget=5") },
+        Detail::Everything,
+    )
+    .unwrap();
     let pgcliff_lab::Body::Table(rows) = report.budget.unwrap().body else { panic!("no table") };
     let row = rows.iter().find(|row| row[0] == "over budget").unwrap();
     let over = pgcliff_lab::format::parse_whole(&row[1]).unwrap();
-    let ms = |partitions: u64| run(&format!("planning?query=unpruned&partitions={partitions}")).value("stock", "ms").unwrap();
+    let ms = |partitions: u64| {
+        run(&format!("planning?query=unpruned&partitions={partitions}")).value("stock", "ms").unwrap()
+    };
     assert!(ms(over - 1) <= 5.0 && ms(over) > 5.0);
     assert_eq!(row[2], pgcliff_lab::format::date(over - 100));
 }
 
 #[test]
 fn every_preset_runs_and_the_published_ones_show_their_markers() {
-    for (page, preset) in Page::LABS[..6].iter().flat_map(|page| page.spec().unwrap().presets.iter().map(move |preset| (page, preset))) {
-        let chart = pgcliff_lab::run(inputs(&format!("{}?{}", page.name(), preset.query)), Detail::Curves).unwrap().chart;
+    for (page, preset) in Page::LABS[..6]
+        .iter()
+        .flat_map(|page| page.spec().unwrap().presets.iter().map(move |preset| (page, preset)))
+    {
+        let chart = pgcliff_lab::run(inputs(&format!("{}?{}", page.name(), preset.query)), Detail::Curves)
+            .unwrap()
+            .chart;
         assert!(chart.series.iter().any(|series| series.points.len() > 3), "{}", preset.label);
-        let has_figures = matches!(page, Page::Upserts | Page::Restore) || ["ATTACH", "cascade", "2017"].iter().any(|word| preset.label.contains(word));
-        assert_eq!(!chart.markers.is_empty(), preset.label.starts_with("Published") && has_figures, "{}", preset.label);
+        let has_figures = matches!(page, Page::Upserts | Page::Restore)
+            || ["ATTACH", "cascade", "2017"].iter().any(|word| preset.label.contains(word));
+        assert_eq!(
+            !chart.markers.is_empty(),
+            preset.label.starts_with("Published") && has_figures,
+            "{}",
+            preset.label
+        );
     }
 }
 
 #[test]
 fn a_calibration_changes_times_and_a_damaged_one_is_explained() {
-    let slow = Calibration { server: "18.6".to_owned(), costs: costs::CALIBRATED.map(|cost| (cost.key.to_owned(), 2.0 * cost.value)).into(), errors: Vec::new() };
+    let slow = Calibration {
+        server: "18.6".to_owned(),
+        costs: costs::CALIBRATED.map(|cost| (cost.key.to_owned(), 2.0 * cost.value)).into(),
+        errors: Vec::new(),
+    };
     let file = slow.to_json();
-    let calibrated = Inputs { calibration: Some(Calibration::from_json(&file).unwrap().into()), ..inputs("restore") }.measure("stock", None).get("seconds").unwrap();
-    assert_eq!((calibrated.value, calibrated.basis), (2.0 * run("restore").value("stock", "seconds").unwrap(), Basis::Fitted));
-    let damaged = [(&file[..90], "not JSON"), ("[]", "not a calibration"), (&file.replace("\"version\": 1", "\"version\": 7"), "version 7"), (&file.replace("upsert.us", "other"), "`upsert.us` is missing"), (&file.replace("110.4", "-1"), "must be a number")];
-    damaged.into_iter().for_each(|(text, cause)| assert!(Calibration::from_json(text).unwrap_err().contains(cause), "{cause}"));
+    let calibrated =
+        Inputs { calibration: Some(Calibration::from_json(&file).unwrap().into()), ..inputs("restore") }
+            .measure("stock", None)
+            .get("seconds")
+            .unwrap();
+    assert_eq!(
+        (calibrated.value, calibrated.basis),
+        (2.0 * run("restore").value("stock", "seconds").unwrap(), Basis::Fitted)
+    );
+    let damaged = [
+        (&file[..90], "not JSON"),
+        ("[]", "not a calibration"),
+        (&file.replace("\"version\": 1", "\"version\": 7"), "version 7"),
+        (&file.replace("upsert.us", "other"), "`upsert.us` is missing"),
+        (&file.replace("110.4", "-1"), "must be a number"),
+    ];
+    damaged.into_iter().for_each(|(text, cause)| {
+        assert!(Calibration::from_json(text).unwrap_err().contains(cause), "{cause}")
+    });
 }

@@ -38,17 +38,57 @@ fn every_parameter_comes_back_from_its_link_even_after_the_mail() {
         let link = format!("https://example.org/tools/{}", scenario.link());
         let (head, tail) = link.split_at(link.len() * 2 / 3);
         let encoded: String = scenario.link().bytes().map(|byte| format!("%{byte:02X}")).collect();
-        for mangled in [link.clone(), format!("{link}."), format!("({link})."), format!("<{link}>,"), link.replace('&', "&amp;"), encoded, format!("{head}\r\n> {tail}"), scenario.link()[2..].to_owned()] {
+        for mangled in [
+            link.clone(),
+            format!("{link}."),
+            format!("({link})."),
+            format!("<{link}>,"),
+            link.replace('&', "&amp;"),
+            encoded,
+            format!("{head}\r\n> {tail}"),
+            scenario.link()[2..].to_owned(),
+        ] {
             let (read, warnings) = Scenario::parse_strictly(&mangled).unwrap();
             assert!(warnings.is_empty() && read.page == page, "{mangled}");
-            scenario.params().for_each(|param| assert_eq!(read.value(param), scenario.value(param), "{mangled}"));
+            scenario
+                .params()
+                .for_each(|param| assert_eq!(read.value(param), scenario.value(param), "{mangled}"));
         }
     }
 }
 
 #[test]
 fn any_text_is_read_as_a_valid_scenario() {
-    let pieces = ["upserts", "splits", "planning", "?", "&", "=", "#", "/", "%", "%C3", "é", "\n", "depth", "pin", "x", ":", ",", "1e99", "-1", "0", "99999999999999999999", "fanouts", "rows", "tables", "pg", "9.6", ".", "k"];
+    let pieces = [
+        "upserts",
+        "splits",
+        "planning",
+        "?",
+        "&",
+        "=",
+        "#",
+        "/",
+        "%",
+        "%C3",
+        "é",
+        "\n",
+        "depth",
+        "pin",
+        "x",
+        ":",
+        ",",
+        "1e99",
+        "-1",
+        "0",
+        "99999999999999999999",
+        "fanouts",
+        "rows",
+        "tables",
+        "pg",
+        "9.6",
+        ".",
+        "k",
+    ];
     for seed in 0..20_000 {
         let mut rng = Rng::with_seed(seed);
         let text: String = (0..rng.u8(..14)).map(|_| rng.choice(pieces).unwrap()).collect();
@@ -61,13 +101,22 @@ fn any_valid_scenario_runs_to_finite_figures_and_narrow_text() {
     for (seed, page) in (0..140).zip(Page::LABS.into_iter().cycle()) {
         let mut scenario = random_scenario(&mut Rng::with_seed(seed), page, 1);
         if page == Page::Splits {
-            scenario = scenario.with("rows", 9000).with("bulk_rows", seed % 3 * 4500).with("seeds", 2).with_text("scorecard", "false");
+            scenario = scenario
+                .with("rows", 9000)
+                .with("bulk_rows", seed % 3 * 4500)
+                .with("seeds", 2)
+                .with_text("scorecard", "false");
             scenario.unset("pin");
             scenario.unset("x");
         }
         let report = pgcliff_lab::run(scenario.clone().into(), Detail::Everything).unwrap();
         let mut figures = report.chart.series.iter().flat_map(|series| &series.points);
-        assert!(report.is_complete() && figures.all(|(_, figure)| figure.value.is_finite() && figure.value >= 0.0), "{}", scenario.link());
+        assert!(
+            report.is_complete()
+                && figures.all(|(_, figure)| figure.value.is_finite() && figure.value >= 0.0),
+            "{}",
+            scenario.link()
+        );
         let text = export::text(&scenario, &report, "https://example.org/", true);
         assert!(text.lines().all(|line| line.chars().count() <= export::TEXT_WIDTH), "{text}");
     }
@@ -102,10 +151,16 @@ fn bad_input_names_its_key_and_range() {
 
 #[test]
 fn numbers_and_dates_are_read_and_written_as_people_do() {
-    assert_eq!(["32,300", "32 300", "1e6", "10k", "1.5M", "64MiB"].map(parse_whole), [32_300, 32_300, 1_000_000, 10_000, 1_500_000, 1 << 26].map(Some));
+    assert_eq!(
+        ["32,300", "32 300", "1e6", "10k", "1.5M", "64MiB"].map(parse_whole),
+        [32_300, 32_300, 1_000_000, 10_000, 1_500_000, 1 << 26].map(Some)
+    );
     assert_eq!(["1,5", "1.5", "", "k", "-1", "1e400", "4,"].map(parse_whole), [None; 7]);
     assert_eq!([0, 11_016, 20_812].map(date), ["1970-01-01", "2000-02-29", "2026-12-25"]);
-    assert_eq!(export::csv(&[["=cmd()", "a\";b", "-1"].map(str::to_owned).into()]), "'=cmd(),\"a\"\";b\",-1\r\n");
+    assert_eq!(
+        export::csv(&[["=cmd()", "a\";b", "-1"].map(str::to_owned).into()]),
+        "'=cmd(),\"a\"\";b\",-1\r\n"
+    );
 }
 
 /// Links that have been published. Add to the file; never change an entry, unless it was wrong.
@@ -115,12 +170,21 @@ fn version_1_links_keep_their_parameters_and_counts() {
     assert!(corpus.len() >= 30);
     for entry in corpus {
         let scenario = Scenario::parse_strictly(entry["link"].as_str().unwrap()).unwrap().0;
-        let now = export::json(&scenario, &pgcliff_lab::run(scenario.clone().into(), Detail::Point).unwrap(), false);
+        let now = export::json(
+            &scenario,
+            &pgcliff_lab::run(scenario.clone().into(), Detail::Point).unwrap(),
+            false,
+        );
         for (key, value) in entry["params"].as_object().unwrap() {
             assert_eq!(now["params"].get(key), Some(value), "{key} of {}", entry["link"]);
         }
         for (metric, value) in entry["counts"].as_object().unwrap() {
-            assert_eq!(now["metrics"]["stock"][metric]["value"], json!(value), "{metric} of {}", entry["link"]);
+            assert_eq!(
+                now["metrics"]["stock"][metric]["value"],
+                json!(value),
+                "{metric} of {}",
+                entry["link"]
+            );
         }
     }
 }

@@ -11,8 +11,6 @@ pub struct Build {
     pub support_procs: u64,
     /// The size of each index's copy of `IndexAmRoutine`; None if the struct is static.
     pub routine_bytes: Option<u64>,
-    /// Whether the B-tree has an "options" support function, for which the first scan makes a `Const`.
-    pub options_proc: bool,
     pub planner_bytes: u64,
     pub executor_bytes: u64,
 }
@@ -39,20 +37,10 @@ impl Allocation {
 }
 
 impl Build {
-    pub const V17: Build = Build {
-        support_procs: 5,
-        routine_bytes: Some(216),
-        options_proc: true,
-        planner_bytes: 7500,
-        executor_bytes: 4830,
-    };
-    pub const V18: Build = Build {
-        support_procs: 6,
-        routine_bytes: Some(248),
-        options_proc: true,
-        planner_bytes: 7630,
-        executor_bytes: 5090,
-    };
+    pub const V17: Build =
+        Build { support_procs: 5, routine_bytes: Some(216), planner_bytes: 7500, executor_bytes: 4830 };
+    pub const V18: Build =
+        Build { support_procs: 6, routine_bytes: Some(248), planner_bytes: 7630, executor_bytes: 5090 };
     pub const HEADER_BYTES: u64 = FIRST_HEADER;
     pub const BLOCK_BYTES: u64 = SMALL_BLOCK;
 
@@ -74,8 +62,9 @@ impl Build {
             Some(Allocation { moment: Moment::Opened, what, request: request? })
         });
         let metapage = Allocation { moment: Moment::Planned, what: "cached metapage", request: 48 };
+        // `index_getprocinfo` makes this whether or not the access method has an options function.
         let options = Allocation { moment: Moment::Scanned, what: "options Const", request: 40 };
-        opened.chain([metapage]).chain(self.options_proc.then_some(options)).collect()
+        opened.chain([metapage, options]).collect()
     }
 
     /// When the first block overflows, if it does.

@@ -53,6 +53,8 @@ pub struct Work {
     pub indexes_locked: u64,
     /// Tables that have others below them, among those locked.
     pub parents_locked: u64,
+    /// Leaves with an index beyond the key's. The unpruned query is taken to be able to use it.
+    pub indexed_leaves: u64,
 }
 
 impl Planner {
@@ -97,6 +99,7 @@ impl Planner {
             work.tables_locked += 1;
             work.parents_locked += u64::from(node.children > 0);
             work.indexes_locked += indexes;
+            work.indexed_leaves += u64::from(query == Query::Unpruned && node.children == 0 && indexes > 1);
         }
         work.tabstat_entries = statistics.entries;
         if self.version < Version::V10 && !self.hashed_statistics {

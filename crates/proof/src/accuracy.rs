@@ -115,7 +115,8 @@ impl Group {
         let count = |test: fn(&Comparison) -> bool| {
             self.comparisons.iter().filter(|comparison| test(comparison)).count().to_string()
         };
-        let (worst, unit): (fn(&Comparison) -> f64, fn(f64) -> String) = match self.next.1 {
+        type Error = fn(&Comparison) -> f64;
+        let (worst, unit): (Error, fn(f64) -> String) = match self.next.1 {
             Target::Within(0.0, _) => {
                 (|c| (c.ours - c.theirs).abs(), |points| format!("{} points", significant(points, 2)))
             }

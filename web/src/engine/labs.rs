@@ -46,12 +46,31 @@ impl Task for Inspect {
 }
 
 impl Labs {
-    pub(super) fn begin_with(&mut self, request: Request, imported: Option<Imported>) -> Result<Box<dyn Task>, String> {
-        let inputs = |subject: Subject| Ok::<_, String>(Inputs { scenario: scenario(&subject.link)?, imported, calibration: subject.calibration.map(Rc::new), today: Some(subject.today) });
+    pub(super) fn begin_with(
+        &mut self,
+        request: Request,
+        imported: Option<Imported>,
+    ) -> Result<Box<dyn Task>, String> {
+        let inputs = |subject: Subject| {
+            Ok::<_, String>(Inputs {
+                scenario: scenario(&subject.link)?,
+                imported,
+                calibration: subject.calibration.map(Rc::new),
+                today: Some(subject.today),
+            })
+        };
         Ok(match request {
-            Request::Lab(subject, detail) => Box::new(Job::new(inputs(subject)?, detail).map_err(|problem| problem.message)?),
-            Request::Upgrade(subject) => Box::new(Response::Panels(vec![labs::upgrade::panel(&inputs(subject)?)])),
-            Request::Inspect { link, variant, rows } => Box::new(Inspect { inspector: self.inspector.clone(), target: (scenario(&link)?, variant, rows), found: None }),
+            Request::Lab(subject, detail) => {
+                Box::new(Job::new(inputs(subject)?, detail).map_err(|problem| problem.message)?)
+            }
+            Request::Upgrade(subject) => {
+                Box::new(Response::Panels(vec![labs::upgrade::panel(&inputs(subject)?)]))
+            }
+            Request::Inspect { link, variant, rows } => Box::new(Inspect {
+                inspector: self.inspector.clone(),
+                target: (scenario(&link)?, variant, rows),
+                found: None,
+            }),
             _ => return Err("This request is for the other worker.".to_owned()),
         })
     }

@@ -65,19 +65,31 @@ fn scope() -> DedicatedWorkerGlobalScope {
 impl Worker {
     fn work(&mut self) {
         for (ask, files) in std::mem::take(&mut self.waiting) {
-            let is_young = |open: &Open| open.channel == ask.channel && open.answered_at.is_none() && open.spent < GRACE;
+            let is_young =
+                |open: &Open| open.channel == ask.channel && open.answered_at.is_none() && open.spent < GRACE;
             if ask.request != Request::Cancel && self.open.iter().any(is_young) {
                 self.waiting.push((ask, files));
                 continue;
             }
             self.open.retain(|open| open.channel != ask.channel);
             if ask.request != Request::Cancel {
-                let task = self.service.begin(ask.request, files).unwrap_or_else(|why| Box::new(Response::Failed(why)));
-                self.open.push(Open { channel: ask.channel, number: ask.number, task, spent: 0.0, answered_at: None });
+                let task = self
+                    .service
+                    .begin(ask.request, files)
+                    .unwrap_or_else(|why| Box::new(Response::Failed(why)));
+                self.open.push(Open {
+                    channel: ask.channel,
+                    number: ask.number,
+                    task,
+                    spent: 0.0,
+                    answered_at: None,
+                });
             }
         }
         // Whoever has had least goes next, so a quick lab never waits for a slow one.
-        let Some(place) = (0..self.open.len()).min_by_key(|place| self.open[*place].spent as u64) else { return };
+        let Some(place) = (0..self.open.len()).min_by_key(|place| self.open[*place].spent as u64) else {
+            return;
+        };
         let (open, start) = (&mut self.open[place], js_sys::Date::now());
         let mut done = false;
         while !done && js_sys::Date::now() - start < SLICE {
@@ -88,7 +100,12 @@ impl Worker {
             && let Some(response) = open.task.response()
         {
             open.answered_at = Some(open.spent);
-            let _ = scope().post_message(&encode(&Reply { channel: open.channel, number: open.number, done, response }));
+            let _ = scope().post_message(&encode(&Reply {
+                channel: open.channel,
+                number: open.number,
+                done,
+                response,
+            }));
         }
         if done {
             self.open.remove(place);
@@ -97,13 +114,15 @@ impl Worker {
 }
 
 pub fn serve(service: Box<dyn Service>) {
-    let worker = Rc::new(RefCell::new(Worker { service, open: Vec::new(), waiting: Vec::new(), scheduled: false }));
+    let worker =
+        Rc::new(RefCell::new(Worker { service, open: Vec::new(), waiting: Vec::new(), scheduled: false }));
     // A message to ourselves lets others in, without the 4 ms that a timer would wait.
     let Ok(alarm) = MessageChannel::new() else { return };
     let ring = {
         let port = alarm.port2();
         move |worker: &mut Worker| {
-            if worker.open.len() + worker.waiting.len() > 0 && !std::mem::replace(&mut worker.scheduled, true) {
+            if worker.open.len() + worker.waiting.len() > 0 && !std::mem::replace(&mut worker.scheduled, true)
+            {
                 let _ = port.post_message(&0.into());
             }
         }

@@ -42,7 +42,9 @@ impl Task for Import {
             Some(Err(error)) => self.result = Some(Response::Failed(error.0)),
             _ => {
                 let schema = self.importer.take().map(Importer::finish);
-                self.result = schema.as_ref().map(|schema| Response::Schema(Box::new(schema.report(self.calibration.take().map(Rc::new)))));
+                self.result = schema.as_ref().map(|schema| {
+                    Response::Schema(Box::new(schema.report(self.calibration.take().map(Rc::new))))
+                });
                 self.schema.replace(schema);
             }
         }
@@ -71,11 +73,18 @@ impl Task for Accuracy {
 
 fn read(names: Vec<String>, files: &[web_sys::Blob]) -> Result<Vec<(String, Vec<u8>)>, String> {
     if files.iter().map(web_sys::Blob::size).sum::<f64>() > MAX_BYTES as f64 {
-        return Err(format!("This is more than the limit of {} MB. Leave out the data with pg_dump --schema-only.", MAX_BYTES / 1_000_000));
+        return Err(format!(
+            "This is more than the limit of {} MB. Leave out the data with pg_dump --schema-only.",
+            MAX_BYTES / 1_000_000
+        ));
     }
-    let bytes = |(name, file): (String, &web_sys::Blob)| match web_sys::FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(file)) {
+    let bytes = |(name, file): (String, &web_sys::Blob)| match web_sys::FileReaderSync::new()
+        .and_then(|reader| reader.read_as_array_buffer(file))
+    {
         Ok(buffer) => Ok((name, js_sys::Uint8Array::new(&buffer).to_vec())),
-        Err(_) => Err(format!("{name} cannot be read. It may be a folder, or have changed since it was chosen.")),
+        Err(_) => {
+            Err(format!("{name} cannot be read. It may be a folder, or have changed since it was chosen."))
+        }
     };
     names.into_iter().zip(files).map(bytes).collect()
 }
@@ -85,18 +94,29 @@ impl Toolbox {
         let scenario = scenario(&subject.link)?;
         let (shape, version) = (scenario.shape(), scenario.version().max(Version::V12));
         let census = shape.census(version);
-        let start = match (self.schema.borrow().as_ref().filter(|_| subject.imported.is_some()), &self.built) {
+        let start = match (self.schema.borrow().as_ref().filter(|_| subject.imported.is_some()), &self.built)
+        {
             _ if empty => Rc::new(Catalog::new(version, Patches::default())),
             (Some(schema), _) => schema.catalog.clone(),
             (_, Some((link, catalog))) if *link == subject.link => catalog.clone(),
             _ if 3 * census.tables + census.indexes + census.constraints.total() > CONSOLE_OBJECTS => {
                 return Err("This shape has more than the console's limit of 1.5 million objects. Lower `tables` or `partitions`.".to_owned());
             }
-            _ => self.built.insert((subject.link.clone(), Rc::new(shape.build(version, Patches::default()).map_err(|error| error.to_string())?))).1.clone(),
+            _ => self
+                .built
+                .insert((
+                    subject.link.clone(),
+                    Rc::new(shape.build(version, Patches::default()).map_err(|error| error.to_string())?),
+                ))
+                .1
+                .clone(),
         };
-        let mut catalogs = ["stock", "both"].map(|variant| start.reconnect(labs::patches(variant).unwrap_or_default()));
+        let mut catalogs =
+            ["stock", "both"].map(|variant| start.reconnect(labs::patches(variant).unwrap_or_default()));
         let entry = |text: String| {
-            let [stock, fixed] = catalogs.each_mut().map(|catalog| pgcliff_import::trace(catalog, text.clone()).map_err(|error| error.0));
+            let [stock, fixed] = catalogs
+                .each_mut()
+                .map(|catalog| pgcliff_import::trace(catalog, text.clone()).map_err(|error| error.0));
             Ok(stock?.into_iter().zip(fixed?).map(Into::into).collect())
         };
         Ok(Response::Console(entries.into_iter().map(entry).collect()))
@@ -107,23 +127,47 @@ impl Service for Toolbox {
     fn begin(&mut self, request: Request, files: Vec<web_sys::Blob>) -> Result<Box<dyn Task>, String> {
         Ok(Box::new(match request {
             Request::Import { names, subject, .. } => {
-                let importer = Importer::new(read(names, &files)?, scenario(&subject.link)?.version()).map_err(|error| error.0)?;
-                return Ok(Box::new(Import { importer: Some(importer), calibration: subject.calibration, schema: self.schema.clone(), result: None }));
+                let importer = Importer::new(read(names, &files)?, scenario(&subject.link)?.version())
+                    .map_err(|error| error.0)?;
+                return Ok(Box::new(Import {
+                    importer: Some(importer),
+                    calibration: subject.calibration,
+                    schema: self.schema.clone(),
+                    result: None,
+                }));
             }
             Request::Accuracy => return Ok(Box::new(Accuracy::default())),
             Request::Console { subject, empty, entries } => self.console(&subject, empty, entries)?,
-            Request::Script(link) => Response::Text(Script::new(&scenario(&link)?).map_err(|problem| problem.message)?.to_psql()),
-            Request::Probe(link) => Response::Probe(Box::new(Probe::new(&scenario(&link)?).map_err(|problem| problem.message)?)),
+            Request::Script(link) => {
+                Response::Text(Script::new(&scenario(&link)?).map_err(|problem| problem.message)?.to_psql())
+            }
+            Request::Probe(link) => {
+                Response::Probe(Box::new(Probe::new(&scenario(&link)?).map_err(|problem| problem.message)?))
+            }
             Request::Export { link, report, address, dark } => {
                 let scenario = scenario(&link)?;
-                let svg = pgcliff_draw::figure(&scenario, &report, &address, if dark { &Theme::DARK } else { &Theme::LIGHT }).to_svg();
-                Response::Exports { svg, json: format!("{:#}\n", export::json(&scenario, &report, true)), text: export::text(&scenario, &report, &address, false) }
+                let svg = pgcliff_draw::figure(
+                    &scenario,
+                    &report,
+                    &address,
+                    if dark { &Theme::DARK } else { &Theme::LIGHT },
+                )
+                .to_svg();
+                Response::Exports {
+                    svg,
+                    json: format!("{:#}\n", export::json(&scenario, &report, true)),
+                    text: export::text(&scenario, &report, &address, false),
+                }
             }
             Request::Calibration(text) => Response::Calibration(Calibration::from_json(&text)?),
             Request::CatalogQuery => Response::Text(pgcliff_import::CATALOG_QUERY.to_owned()),
-            Request::Lab(Subject { imported: Some(table), .. }, _) | Request::Upgrade(Subject { imported: Some(table), .. }) => {
+            Request::Lab(Subject { imported: Some(table), .. }, _)
+            | Request::Upgrade(Subject { imported: Some(table), .. }) => {
                 let imported = self.schema.borrow().as_ref().map(|schema| schema.subject(table));
-                return self.labs.begin_with(request, Some(imported.ok_or("The imported schema is no longer loaded. Import it again.")?));
+                return self.labs.begin_with(
+                    request,
+                    Some(imported.ok_or("The imported schema is no longer loaded. Import it again.")?),
+                );
             }
             other => return self.labs.begin_with(other, None),
         }))

@@ -11,9 +11,13 @@ use crate::protocol::{Request, Response};
 #[component]
 pub fn Accuracy(PageProps { notices }: &PageProps) -> Html {
     let (answer, chosen) = (use_worker(Some(Request::Accuracy), &[]), use_state(String::new));
-    let panels = if let Some(Response::Panels(panels)) = answer.response.as_deref() { &panels[..] } else { &[] };
+    let panels =
+        if let Some(Response::Panels(panels)) = answer.response.as_deref() { &panels[..] } else { &[] };
     let detail = panels.iter().skip(1).find(|panel| panel.title == *chosen).or(panels.get(1));
-    let choose = { let chosen = chosen.setter(); Callback::from(move |title| chosen.set(title)) };
+    let choose = {
+        let chosen = chosen.setter();
+        Callback::from(move |title| chosen.set(title))
+    };
     html! {
         <main class="solo" aria-busy={answer.busy.to_string()}>
             { notices.clone() }{ failure(answer.failure.as_ref()) }

@@ -36,11 +36,21 @@ fn statement(entry: &str, [stock, fixed]: &[Traced; 2]) -> Html {
 pub fn Console(PageProps { notices }: &PageProps) -> Html {
     let shared = use_shared();
     let has_import = shared.import.response.is_some();
-    let (start, draft) = (use_state(|| if has_import { "import" } else { "shape" }.to_owned()), use_state(|| if has_import { String::new() } else { EXAMPLE.to_owned() }));
+    let (start, draft) = (
+        use_state(|| if has_import { "import" } else { "shape" }.to_owned()),
+        use_state(|| if has_import { String::new() } else { EXAMPLE.to_owned() }),
+    );
     let entries = shared.state.entries.clone();
     let mut subject = shared.subject(shared.scenario());
     subject.imported = (*start == "import").then_some(None);
-    let answer = use_worker((!entries.is_empty()).then(|| Request::Console { subject, empty: *start == "empty", entries: entries.clone() }), &[]);
+    let answer = use_worker(
+        (!entries.is_empty()).then(|| Request::Console {
+            subject,
+            empty: *start == "empty",
+            entries: entries.clone(),
+        }),
+        &[],
+    );
     // Undo gives the text back, so that nothing typed is lost.
     let change = |undo: bool| {
         let (state, draft, entries) = (shared.state.dispatcher(), draft.clone(), entries.clone());
@@ -56,9 +66,13 @@ pub fn Console(PageProps { notices }: &PageProps) -> Html {
         })
     };
     let (run, undo) = (change(false), change(true));
-    let onkeydown = filtered(&run, |event: KeyboardEvent| (event.key() == "Enter" && (event.ctrl_key() || event.meta_key())).then_some(()));
-    let starts = [("import", "The imported schema"), ("shape", "The sliders' schema"), ("empty", "A new database")];
-    let results = if let Some(Response::Console(results)) = answer.response.as_deref() { &results[..] } else { &[] };
+    let onkeydown = filtered(&run, |event: KeyboardEvent| {
+        (event.key() == "Enter" && (event.ctrl_key() || event.meta_key())).then_some(())
+    });
+    let starts =
+        [("import", "The imported schema"), ("shape", "The sliders' schema"), ("empty", "A new database")];
+    let results =
+        if let Some(Response::Console(results)) = answer.response.as_deref() { &results[..] } else { &[] };
     html! {
         <main class="solo" aria-busy={answer.busy.to_string()}>
             { notices.clone() }

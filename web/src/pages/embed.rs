@@ -23,9 +23,18 @@ pub fn Embed(PageProps { notices }: &PageProps) -> Html {
         let _ = js_sys::Reflect::set(&message, &"type".into(), &"pgcliff:height".into());
         let _ = js_sys::Reflect::set(&message, &"height".into(), &(*height + 2.0).into());
         // A height is no secret, and the host's origin is not known here.
-        let _ = browser::window().parent().ok().flatten().filter(|_| *height > 0.0).map(|parent| parent.post_message(&message, "*"));
+        let _ = browser::window()
+            .parent()
+            .ok()
+            .flatten()
+            .filter(|_| *height > 0.0)
+            .map(|parent| parent.post_message(&message, "*"));
     });
-    let keys: Vec<&'static str> = scenario.text("controls").split(',').filter_map(|key| Some(scenario.param(key)?.key)).fold(Vec::new(), |keys, key| if keys.contains(&key) { keys } else { [keys, vec![key]].concat() });
+    let keys: Vec<&'static str> = scenario
+        .text("controls")
+        .split(',')
+        .filter_map(|key| Some(scenario.param(key)?.key))
+        .fold(Vec::new(), |keys, key| if keys.contains(&key) { keys } else { [keys, vec![key]].concat() });
     let mut full = scenario.clone();
     ["embed", "controls"].into_iter().for_each(|key| full.unset(key));
     let onpick = (scenario.page != Page::Splits && keys.contains(&scenario.text("x"))).then(|| pick(&shared));

@@ -3,8 +3,8 @@
 use web_sys::{FileList, HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use super::{PageProps, filtered};
 use super::schema::SchemaView;
+use super::{PageProps, filtered};
 use crate::app::{Action, use_shared};
 use crate::browser;
 use crate::client::use_worker;
@@ -24,20 +24,39 @@ create index on events (at);
 ";
 
 fn example() -> String {
-    let days = (0..400).map(|day| format!("create table orders_{day} partition of orders for values from ({day}) to ({});\n", day + 1));
+    let days = (0..400).map(|day| {
+        format!("create table orders_{day} partition of orders for values from ({day}) to ({});\n", day + 1)
+    });
     let kinds = [16, 4, 8].into_iter().enumerate().map(|(kind, ways)| {
         let leaves: String = (0..ways).map(|n| format!("create table events_{kind}_{n} partition of events_{kind} for values with (modulus {ways}, remainder {n});\n")).collect();
         format!("create table events_{kind} partition of events for values in ({kind}) partition by hash (tenant);\n{leaves}")
     });
-    [EXAMPLE.to_owned()].into_iter().chain(days).chain(kinds).chain(["create table events_rest partition of events default;\n".to_owned()]).collect()
+    [EXAMPLE.to_owned()]
+        .into_iter()
+        .chain(days)
+        .chain(kinds)
+        .chain(["create table events_rest partition of events default;\n".to_owned()])
+        .collect()
 }
 
 /// Migrations are run in the order of their names, with numbers read as numbers: V2 before V10.
 fn in_order(list: Option<FileList>) -> Vec<(String, web_sys::Blob)> {
-    let mut files: Vec<(String, web_sys::Blob)> = list.iter().flat_map(|list| (0..list.length()).filter_map(|i| list.get(i))).map(|file| (file.name(), file.into())).collect();
+    let mut files: Vec<(String, web_sys::Blob)> = list
+        .iter()
+        .flat_map(|list| (0..list.length()).filter_map(|i| list.get(i)))
+        .map(|file| (file.name(), file.into()))
+        .collect();
     let padded = |name: &str| -> Vec<u8> {
         let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-        runs.flat_map(|run| [&b"00000000000000000000"[..if run[0].is_ascii_digit() { 20_usize.saturating_sub(run.len()) } else { 0 }], run].concat()).collect()
+        runs.flat_map(|run| {
+            [
+                &b"00000000000000000000"
+                    [..if run[0].is_ascii_digit() { 20_usize.saturating_sub(run.len()) } else { 0 }],
+                run,
+            ]
+            .concat()
+        })
+        .collect()
     };
     files.sort_by_key(|(name, _)| padded(name));
     files
@@ -45,10 +64,16 @@ fn in_order(list: Option<FileList>) -> Vec<(String, web_sys::Blob)> {
 
 #[component]
 pub fn Import(PageProps { notices }: &PageProps) -> Html {
-    let (shared, over, pasted, wants_query) = (use_shared(), use_state_eq(|| false), use_node_ref(), use_state(|| false));
+    let (shared, over, pasted, wants_query) =
+        (use_shared(), use_state_eq(|| false), use_node_ref(), use_state(|| false));
     let query = use_worker(wants_query.then_some(Request::CatalogQuery), &[]);
-    let import = { let state = shared.state.dispatcher(); Callback::from(move |files| state.dispatch(Action::Import(files))) };
-    let text = |text: &str| browser::blob(text, "text/plain").map(|blob| (String::new(), blob)).into_iter().collect::<Vec<_>>();
+    let import = {
+        let state = shared.state.dispatcher();
+        Callback::from(move |files| state.dispatch(Action::Import(files)))
+    };
+    let text = |text: &str| {
+        browser::blob(text, "text/plain").map(|blob| (String::new(), blob)).into_iter().collect::<Vec<_>>()
+    };
     let hover = |value: bool| {
         let over = over.setter();
         move |event: &DragEvent| {
@@ -68,7 +93,12 @@ pub fn Import(PageProps { notices }: &PageProps) -> Html {
         input.set_value("");
         (!files.is_empty()).then_some(files)
     });
-    let paste = { let pasted = pasted.clone(); import.reform(move |_| text(&pasted.cast::<HtmlTextAreaElement>().map(|area| area.value()).unwrap_or_default())) };
+    let paste = {
+        let pasted = pasted.clone();
+        import.reform(move |_| {
+            text(&pasted.cast::<HtmlTextAreaElement>().map(|area| area.value()).unwrap_or_default())
+        })
+    };
     let answer = &shared.import;
     html! {
         <main class="solo" aria-busy={answer.busy.to_string()} ondragover={move |event| enter(&event)} ondragleave={move |event| leave(&event)} {ondrop}>

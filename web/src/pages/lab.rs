@@ -30,9 +30,23 @@ fn axes(shared: &Shared, report: Option<&Report>) -> Html {
         let shared = shared.clone();
         Callback::from(move |text: String| shared.set(shared.scenario().with_text(key, &text), ""))
     };
-    let applies = |metric: &&Metric| metric.key == scenario.text("metric") || (metric.key != "digest" && report.is_none_or(|report| report.points.iter().any(|(_, point)| point.get(metric.key).is_some())));
-    let metrics = scenario.spec().iter().flat_map(|spec| spec.metrics).filter(applies).map(|metric| (metric.key, metric.label)).collect();
-    let xs = scenario.model_params().filter(|param| param.is_numeric() && (scenario.uses(param) || param.key == scenario.text("x")));
+    let applies = |metric: &&Metric| {
+        metric.key == scenario.text("metric")
+            || (metric.key != "digest"
+                && report.is_none_or(|report| {
+                    report.points.iter().any(|(_, point)| point.get(metric.key).is_some())
+                }))
+    };
+    let metrics = scenario
+        .spec()
+        .iter()
+        .flat_map(|spec| spec.metrics)
+        .filter(applies)
+        .map(|metric| (metric.key, metric.label))
+        .collect();
+    let xs = scenario
+        .model_params()
+        .filter(|param| param.is_numeric() && (scenario.uses(param) || param.key == scenario.text("x")));
     html! {
         <div class="axes">
             { select("Metric", metrics, scenario.text("metric"), setter("metric")) }
@@ -47,34 +61,64 @@ fn variant_switches(shared: &Shared) -> Html {
     let (all, shown) = (scenario.spec().map_or(&[][..], |spec| spec.variants), scenario.variants());
     let switch = |variant: &'static pgcliff_lab::Variant| {
         let is_on = |key: &str| shown.iter().any(|shown| shown.key == key);
-        let keys: Vec<&str> = all.iter().map(|other| other.key).filter(|key| is_on(key) != (*key == variant.key)).collect();
+        let keys: Vec<&str> =
+            all.iter().map(|other| other.key).filter(|key| is_on(key) != (*key == variant.key)).collect();
         let mut changed = scenario.with_text("variants", &keys.join(","));
         if keys.len() == all.len() {
             changed.unset("variants");
         }
         html! { <label class={variant.tone.name()}><input type="checkbox" checked={is_on(variant.key)} onchange={shared.go(changed)} />{ variant.label }</label> }
     };
-    let offered = all.iter().skip(1).filter(|variant| variant.key != "hashed_stats" || scenario.text("pg") == "9.6");
+    let offered =
+        all.iter().skip(1).filter(|variant| variant.key != "hashed_stats" || scenario.text("pg") == "9.6");
     html! { <div class="variants">{ offered.map(switch).collect::<Html>() }</div> }
 }
 
 /// Every metric of every variant at the current point.
 fn figures(scenario: &Scenario, report: &Report) -> Panel {
-    let shown: Vec<_> = scenario.variants().into_iter().filter_map(|variant| Some((variant.label, report.point(variant.key).filter(|point| **point != Default::default())?))).collect();
+    let shown: Vec<_> = scenario
+        .variants()
+        .into_iter()
+        .filter_map(|variant| {
+            Some((variant.label, report.point(variant.key).filter(|point| **point != Default::default())?))
+        })
+        .collect();
     let row = |metric: &Metric| {
         let cell = |(_, point): &(&str, &pgcliff_lab::Point)| match (point.get(metric.key), point.digest) {
             (Some(_), Some(digest)) if metric.key == "digest" => format!("{digest:016x}"),
             (Some(figure), _) => metric.unit.long(figure.value, figure.basis.is_rough()),
             _ => "–".to_owned(),
         };
-        let mut bases: Vec<&str> = shown.iter().filter_map(|(_, point)| Some(point.get(metric.key)?.basis.name())).collect();
+        let mut bases: Vec<&str> =
+            shown.iter().filter_map(|(_, point)| Some(point.get(metric.key)?.basis.name())).collect();
         bases.dedup();
-        (!bases.is_empty()).then(|| [metric.label.to_owned()].into_iter().chain(shown.iter().map(cell)).chain([bases.join(", ")]).collect())
+        (!bases.is_empty()).then(|| {
+            [metric.label.to_owned()]
+                .into_iter()
+                .chain(shown.iter().map(cell))
+                .chain([bases.join(", ")])
+                .collect()
+        })
     };
-    let head = ["Metric"].into_iter().chain(shown.iter().map(|entry| entry.0)).chain(["Basis"]).map(str::to_owned).collect();
+    let head = ["Metric"]
+        .into_iter()
+        .chain(shown.iter().map(|entry| entry.0))
+        .chain(["Basis"])
+        .map(str::to_owned)
+        .collect();
     // The split lab's own table has the rest, over seeds.
-    let metrics = scenario.spec().iter().flat_map(|spec| spec.metrics).filter(|metric| scenario.page != Page::Splits || matches!(metric.key, "leaf_pages" | "digest")).collect::<Vec<_>>();
-    Panel { title: "At this point".to_owned(), text: String::new(), basis: None, body: Body::Table([head].into_iter().chain(metrics.into_iter().filter_map(row)).collect()) }
+    let metrics = scenario
+        .spec()
+        .iter()
+        .flat_map(|spec| spec.metrics)
+        .filter(|metric| scenario.page != Page::Splits || matches!(metric.key, "leaf_pages" | "digest"))
+        .collect::<Vec<_>>();
+    Panel {
+        title: "At this point".to_owned(),
+        text: String::new(),
+        basis: None,
+        body: Body::Table([head].into_iter().chain(metrics.into_iter().filter_map(row)).collect()),
+    }
 }
 
 #[component]
@@ -89,17 +133,29 @@ pub fn Lab(PageProps { notices }: &PageProps) -> Html {
     if !shared.state.dragging {
         settled.replace(answer.report().cloned());
     }
-    let (Some(spec), report, below) = (scenario.spec(), answer.report(), settled.borrow()) else { return Html::default() };
+    let (Some(spec), report, below) = (scenario.spec(), answer.report(), settled.borrow()) else {
+        return Html::default();
+    };
 
-    let flip = |state: &UseStateHandle<bool>| { let state = state.clone(); Callback::from(move |_| state.set(!*state)) };
-    let (is_splits, is_log, is_pinned) = (scenario.page == Page::Splits, scenario.text("scale") == "log", !scenario.text("pin").is_empty());
+    let flip = |state: &UseStateHandle<bool>| {
+        let state = state.clone();
+        Callback::from(move |_| state.set(!*state))
+    };
+    let (is_splits, is_log, is_pinned) =
+        (scenario.page == Page::Splits, scenario.text("scale") == "log", !scenario.text("pin").is_empty());
     let (first, last) = (scenario.whole("bulk_rows"), scenario.whole("rows"));
     let at = moment.unwrap_or(first + (last - first.min(last)) * 3 / 5).min(last).max(first);
-    let onscrub = { let moment = moment.setter(); Callback::from(move |rows: f64| moment.set(Some(rows.round() as u64))) };
+    let onscrub = {
+        let moment = moment.setter();
+        Callback::from(move |rows: f64| moment.set(Some(rows.round() as u64)))
+    };
     let over_time = is_splits && scenario.text("x") == "rows";
     let mut unpinned = scenario.clone();
     unpinned.unset("pin");
-    let stop = { let (cancelled, scenario) = (cancelled.setter(), scenario.clone()); Callback::from(move |_| cancelled.set((!stopped).then(|| scenario.clone()))) };
+    let stop = {
+        let (cancelled, scenario) = (cancelled.setter(), scenario.clone());
+        Callback::from(move |_| cancelled.set((!stopped).then(|| scenario.clone())))
+    };
     let explanation = below.as_ref().and_then(|report| report.explanation.as_ref());
     let panels = explanation.map_or(&[][..], |explanation| &explanation.panels);
     let card = |panel: &Panel| html! { <Card panel={panel.clone()} /> };

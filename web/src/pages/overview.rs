@@ -30,13 +30,21 @@ fn scenario_for(overview: &Scenario, page: Page) -> Scenario {
 fn lead(scenario: &Scenario, reports: &[(Page, &Report)]) -> Html {
     let partitions = scenario.whole("partitions");
     // The worst lab leads; among equals, the one that is furthest past its edge, or closest to it.
-    let nearest = reports.iter().filter(|(page, _)| *page != Page::Splits).min_by_key(|(_, report)| (std::cmp::Reverse(report.severity.max(Severity::Info)), report.warning_at.unwrap_or(u64::MAX)));
+    let nearest = reports.iter().filter(|(page, _)| *page != Page::Splits).min_by_key(|(_, report)| {
+        (std::cmp::Reverse(report.severity.max(Severity::Info)), report.warning_at.unwrap_or(u64::MAX))
+    });
     let Some((page, report)) = nearest else { return html! { { "Simulating…" } } };
-    let link = html! { <a href={scenario_for(scenario, *page).link()}>{ page.spec().map_or("", |spec| spec.title).to_lowercase() }</a> };
+    let link = html! { <a href={scenario_for(scenario, *page).link()}>{ page.spec().map_or("", |spec| spec.title).to_ascii_lowercase() }</a> };
     match report.warning_at.filter(|at| *at > partitions) {
-        _ if report.severity >= Severity::Warning => html! { <>{ "The nearest cliff is " }{ link }{ ", and this schema is past it. " }<span>{ &report.verdict.answer }</span></> },
-        Some(at) if at < 10 * partitions => html! { <>{ "The nearest cliff is " }{ link }{ format!(", at {} partitions a table. ", whole(at)) }<span>{ format!("That is {} as many as now.", times(at as f64 / partitions as f64)) }</span></> },
-        _ => html! { <>{ "No cliff nearby. " }<span>{ "No lab warns before this schema has ten times its partitions." }</span></> },
+        _ if report.severity >= Severity::Warning => {
+            html! { <>{ "The nearest cliff is " }{ link }{ ", and this schema is past it. " }<span>{ &report.verdict.answer }</span></> }
+        }
+        Some(at) if at < 10 * partitions => {
+            html! { <>{ "The nearest cliff is " }{ link }{ format!(", at {} partitions a table. ", whole(at)) }<span>{ format!("That is {} as many as now.", times(at as f64 / partitions as f64)) }</span></> }
+        }
+        _ => {
+            html! { <>{ "No cliff nearby. " }<span>{ "No lab warns before this schema has ten times its partitions." }</span></> }
+        }
     }
 }
 
@@ -69,8 +77,14 @@ pub fn Overview(PageProps { notices }: &PageProps) -> Html {
         use_lab(&shared, &labs[5], Detail::Curves, true),
         use_lab(&shared, &index, Detail::Curves, true),
     ];
-    let upgrade = use_worker((!shared.state.dragging).then(|| Request::Upgrade(shared.subject(scenario))), &[]);
-    let reports: Vec<(Page, &Report)> = Page::LABS.into_iter().zip(&answers).filter(|(_, answer)| answer.failure.is_none()).filter_map(|(page, answer)| Some((page, answer.report()?))).collect();
+    let upgrade =
+        use_worker((!shared.state.dragging).then(|| Request::Upgrade(shared.subject(scenario))), &[]);
+    let reports: Vec<(Page, &Report)> = Page::LABS
+        .into_iter()
+        .zip(&answers)
+        .filter(|(_, answer)| answer.failure.is_none())
+        .filter_map(|(page, answer)| Some((page, answer.report()?)))
+        .collect();
     html! {
         <div class="page">
             <Rail />

@@ -23,7 +23,8 @@ pub struct SchemaProps {
 
 /// A link to a page on a table's shape. A plain click also takes the imported table along.
 fn opener(shared: &Shared, link: &str, table: Option<u32>, name: &str, label: &str) -> Html {
-    let (state, scenario, name) = (shared.state.dispatcher(), Scenario::parse(link).scenario, name.to_owned());
+    let (state, scenario, name) =
+        (shared.state.dispatcher(), Scenario::parse(link).scenario, name.to_owned());
     let onclick = move |event: MouseEvent| {
         if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {
             event.prevent_default();
@@ -34,7 +35,8 @@ fn opener(shared: &Shared, link: &str, table: Option<u32>, name: &str, label: &s
 }
 
 fn finding(shared: &Shared, finding: &Finding) -> Html {
-    let (table, name) = finding.table.as_ref().map_or((None, "the whole schema"), |(oid, name)| (Some(*oid), name));
+    let (table, name) =
+        finding.table.as_ref().map_or((None, "the whole schema"), |(oid, name)| (Some(*oid), name));
     html! {
         <li class="finding">
             <header>{ severity(finding.severity) }<h3>{ name }</h3>{ basis("", finding.basis) }{ opener(shared, &finding.link, table, name, &format!("Open the {} lab", finding.lab)) }</header>
@@ -46,7 +48,8 @@ fn finding(shared: &Shared, finding: &Finding) -> Html {
 
 /// The root as a bar, and under it each level's tables, as wide as their leaves are many.
 fn drawing(tree: &TreeSummary) -> Html {
-    let width = tree.levels.iter().flatten().map(|[first, each, count]| first + each * count).max().unwrap_or(1);
+    let width =
+        tree.levels.iter().flatten().map(|[first, each, count]| first + each * count).max().unwrap_or(1);
     let share = |leaves: u32| f64::from((1e4 * f64::from(leaves) / f64::from(width)) as u32) / 100.0;
     html! {
         <div class="icicle" role="img" aria-label={format!("{} on {}", counted(tree.leaves as f64, "leaf partition"), counted(tree.depth as f64, "level"))}>
@@ -60,16 +63,27 @@ fn drawing(tree: &TreeSummary) -> Html {
 
 #[component]
 pub fn SchemaView(SchemaProps { response }: &SchemaProps) -> Html {
-    let (shared, order, shown) = (use_shared(), use_state(|| (2, true)), [use_state(|| PAGE), use_state(|| PAGE)]);
+    let (shared, order, shown) =
+        (use_shared(), use_state(|| (2, true)), [use_state(|| PAGE), use_state(|| PAGE)]);
     let Response::Schema(report) = &**response else { return Html::default() };
     let (counts, (column, descending)) = (&report.counts, *order);
     let mut trees: Vec<&TreeSummary> = report.trees.iter().collect();
     trees.sort_by(|a, b| {
-        let ordering = [a.name.cmp(&b.name), a.strategy.cmp(&b.strategy), a.leaves.cmp(&b.leaves), a.depth.cmp(&b.depth), a.indexes.cmp(&b.indexes), a.severity.cmp(&b.severity)][column];
+        let ordering = [
+            a.name.cmp(&b.name),
+            a.strategy.cmp(&b.strategy),
+            a.leaves.cmp(&b.leaves),
+            a.depth.cmp(&b.depth),
+            a.indexes.cmp(&b.indexes),
+            a.severity.cmp(&b.severity),
+        ][column];
         if descending { ordering.reverse() } else { ordering }
     });
     let head = |(number, label): (usize, &str)| {
-        let (order, sort) = (order.setter(), (number == column).then_some(if descending { "descending" } else { "ascending" }));
+        let (order, sort) = (
+            order.setter(),
+            (number == column).then_some(if descending { "descending" } else { "ascending" }),
+        );
         html! { <th scope="col" aria-sort={sort}>{ button(label, Callback::from(move |_| order.set((number, if number == column { !descending } else { number > 1 })))) }</th> }
     };
     let more = |list: usize, total: usize| {
@@ -77,7 +91,12 @@ pub fn SchemaView(SchemaProps { response }: &SchemaProps) -> Html {
         html! { if total > *shown { { button(&format!("Show more of the {}", whole(total as u64)), Callback::from(move |_| shown.set(*shown + 5 * PAGE))) } } }
     };
     let worst = report.findings.first().map_or(Severity::Ok, |finding| finding.severity);
-    let totals = [("tables", counts.tables), ("leaf partitions", counts.leaf_partitions), ("indexes", counts.indexes), ("constraints", counts.constraints)];
+    let totals = [
+        ("tables", counts.tables),
+        ("leaf partitions", counts.leaf_partitions),
+        ("indexes", counts.indexes),
+        ("constraints", counts.constraints),
+    ];
     html! { <>
         <dl class="totals">for (label, total) in totals { <div class="card"><dt>{ label }</dt><dd>{ whole(total) }</dd></div> }</dl>
         for note in &report.notes { <p class="notice plain">{ note }</p> }

@@ -12,7 +12,10 @@ use crate::protocol::Request;
 #[hook]
 pub fn use_lab(shared: &Shared, scenario: &Scenario, detail: Detail, wanted: bool) -> Answer {
     let problem = scenario.validate().err();
-    let mut answer = use_worker((wanted && problem.is_none()).then(|| Request::Lab(shared.subject(scenario), detail)), &[]);
+    let mut answer = use_worker(
+        (wanted && problem.is_none()).then(|| Request::Lab(shared.subject(scenario), detail)),
+        &[],
+    );
     answer.failure = problem.map(|problem| problem.message).or(answer.failure);
     answer
 }
@@ -38,7 +41,11 @@ pub fn pick(shared: &Shared) -> Callback<f64> {
     let shared = shared.clone();
     Callback::from(move |x: f64| {
         let scenario = shared.scenario();
-        let Some(param @ &pgcliff_lab::Param { kind: Kind::Whole { min, max, .. }, .. }) = scenario.param(scenario.text("x")) else { return };
+        let Some(param @ &pgcliff_lab::Param { kind: Kind::Whole { min, max, .. }, .. }) =
+            scenario.param(scenario.text("x"))
+        else {
+            return;
+        };
         let unit = 10_u64.pow((x as u64).max(100).ilog10() - 2);
         let picked = scenario.with(param.key, ((x / unit as f64).round() as u64 * unit).clamp(min, max));
         if picked.validate().is_ok() {

@@ -20,7 +20,9 @@ pub fn use_size(node: &NodeRef) -> (f64, f64) {
     use_effect_with(node.clone(), move |node| {
         let watched = node.cast::<web_sys::Element>().and_then(|element| {
             let measured = element.clone();
-            let report = Closure::<dyn Fn()>::new(move || setter.set((measured.client_width().into(), measured.client_height().into())));
+            let report = Closure::<dyn Fn()>::new(move || {
+                setter.set((measured.client_width().into(), measured.client_height().into()))
+            });
             let observer = ResizeObserver::new(report.as_ref().unchecked_ref()).ok()?;
             observer.observe(&element);
             Some((observer, report))

@@ -34,7 +34,12 @@ pub fn Plot(PlotProps { chart, compact, onpick, cursor }: &PlotProps) -> Html {
     let last_range = use_mut_ref(|| None);
     let (dragging, compact) = (shared.state.dragging, *compact);
     let plot = *use_scene(&node, shared.is_dark(), (chart.clone(), dragging), |(chart, _), theme, size| {
-        let (scene, plot) = pgcliff_draw::chart(chart, theme, size, Options { compact, hold: last_range.borrow().filter(|_| dragging), text: None });
+        let (scene, plot) = pgcliff_draw::chart(
+            chart,
+            theme,
+            size,
+            Options { compact, hold: last_range.borrow().filter(|_| dragging), text: None },
+        );
         last_range.replace(Some(plot.y.domain));
         (scene, plot)
     });
@@ -43,16 +48,23 @@ pub fn Plot(PlotProps { chart, compact, onpick, cursor }: &PlotProps) -> Html {
         Callback::from(move |event: PointerEvent| {
             let x = f64::from(event.offset_x());
             hover.set(Some(x));
-            if let (Some(onpick), Some(plot), true) = (&onpick, plot, event.buttons() == 1 && (dragging || event.type_() == "pointerdown")) {
-                let _ = event.target_unchecked_into::<web_sys::Element>().set_pointer_capture(event.pointer_id());
+            if let (Some(onpick), Some(plot), true) =
+                (&onpick, plot, event.buttons() == 1 && (dragging || event.type_() == "pointerdown"))
+            {
+                let _ =
+                    event.target_unchecked_into::<web_sys::Element>().set_pointer_capture(event.pointer_id());
                 onpick.emit(plot.x.value(x));
             }
         })
     };
-    let leave = { let hover = hover.setter(); Callback::from(move |_| hover.set(None)) };
+    let leave = {
+        let hover = hover.setter();
+        Callback::from(move |_| hover.set(None))
+    };
     let onkeydown = {
         let (onpick, at) = (onpick.clone(), chart.current.or(*cursor));
-        let xs: Vec<f64> = chart.series.iter().take(1).flat_map(|series| &series.points).map(|point| point.0).collect();
+        let xs: Vec<f64> =
+            chart.series.iter().take(1).flat_map(|series| &series.points).map(|point| point.0).collect();
         Callback::from(move |event: KeyboardEvent| {
             let next = match &*event.key() {
                 "ArrowLeft" => xs.iter().rfind(|x| Some(**x) < at),
@@ -82,8 +94,8 @@ pub fn Plot(PlotProps { chart, compact, onpick, cursor }: &PlotProps) -> Html {
         <div class={classes!("plot", compact.then_some("compact"), onpick.is_some().then_some("pickable"))}>
             <canvas ref={node} role="img" aria-label={format!("Chart of {} against {}", chart.y.label, chart.x.label)} tabindex={onpick.is_some().then_some("0")}
                 onpointerdown={point.clone()} onpointermove={point} onpointerleave={leave} {onkeydown} />
-            { cursor.map(|x| line(x, "crosshair moment")) }
-            { crosshair }
+            if let Some(x) = cursor { { line(*x, "crosshair moment") } }
+            { crosshair.unwrap_or_default() }
         </div>
     }
 }
@@ -95,7 +107,11 @@ pub fn table_view(chart: &Chart) -> Html {
 
 /// What the marks on a chart mean.
 pub fn caption(chart: &Chart) -> Html {
-    let faint = chart.series.iter().flat_map(|series| &series.points).any(|point| point.1.basis == Basis::Extrapolated);
+    let faint = chart
+        .series
+        .iter()
+        .flat_map(|series| &series.points)
+        .any(|point| point.1.basis == Basis::Extrapolated);
     html! {
         <figcaption>
             if !chart.markers.is_empty() { <span>{ format!("◇ {}.", chart.credit) }</span> }

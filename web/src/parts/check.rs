@@ -19,7 +19,9 @@ pub fn Check() -> Html {
         Some(Response::Text(script)) if answer.failure.is_none() => Some(script.clone()),
         _ => None,
     };
-    let save = |script: String| Callback::from(move |_| browser::download("pgcliff.sql", &browser::blob_url(&script, "text/plain")));
+    let save = |script: String| {
+        Callback::from(move |_| browser::download("pgcliff.sql", &browser::blob_url(&script, "text/plain")))
+    };
     html! { <>
         <section class="card wide">
             <header>
@@ -34,7 +36,7 @@ pub fn Check() -> Html {
             </header>
             <p>{ "A psql script that builds this scenario in a scratch schema, prints your server's counts beside ours, and removes what it made." }</p>
             { failure(answer.failure.as_ref()) }
-            { script.map(|script| code("The script", &script)) }
+            if let Some(script) = &script { { code("The script", script) } }
         </section>
         if matches!(scenario.page, Page::Upserts | Page::Restore | Page::Locks | Page::Splits) && !browser::address().starts_with("file:") { <Pglite /> }
     </> }

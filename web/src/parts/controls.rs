@@ -15,11 +15,21 @@ pub fn stops(param: &Param) -> Vec<u64> {
     if !param.is_wide() {
         return (min..=max).collect();
     }
-    let tenths = (0..12).flat_map(|power| [10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90].map(|digits| digits * 10_u64.pow(power)));
-    let round: Vec<u64> = if param.key == "max_locks" { (4..20).map(|power| 1 << power).collect() } else { (0..10).chain(tenths).collect() };
+    let tenths = (0..12).flat_map(|power| {
+        [10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90].map(|digits| digits * 10_u64.pow(power))
+    });
+    let round: Vec<u64> = if param.key == "max_locks" {
+        (4..20).map(|power| 1 << power).collect()
+    } else {
+        (0..10).chain(tenths).collect()
+    };
     // A seed has no size, so a few will do.
     let max = if param.key == "seed" { 100 } else { max };
-    [min].into_iter().chain(round.into_iter().filter(|stop| *stop > min && *stop < max)).chain([max]).collect()
+    [min]
+        .into_iter()
+        .chain(round.into_iter().filter(|stop| *stop > min && *stop < max))
+        .chain([max])
+        .collect()
 }
 
 #[derive(PartialEq, Properties)]
@@ -41,28 +51,41 @@ fn Control(ControlProps { param, value, label, note, onset }: &ControlProps) -> 
         let (set, refused, current) = (set.clone(), refused.clone(), value.clone());
         Callback::from(move |event: Event| {
             let text = browser::value(&event);
-            let parsed = if text.trim().is_empty() && param.may_be_unset() { Some(Value::Unset) } else { param.parse(&text) };
+            let parsed = if text.trim().is_empty() && param.may_be_unset() {
+                Some(Value::Unset)
+            } else {
+                param.parse(&text)
+            };
             refused.set(parsed.is_none().then(|| (text, current.clone())));
             parsed.into_iter().for_each(|value| set.emit(value));
         })
     };
     let refused = refused.as_ref().filter(|(_, at)| at == value).map(|(text, _)| text.clone());
-    let shown = refused.clone().unwrap_or_else(|| if let Value::Whole(n) = value { whole(*n) } else { value.to_string() });
+    let shown = refused
+        .clone()
+        .unwrap_or_else(|| if let Value::Whole(n) = value { whole(*n) } else { value.to_string() });
     let name = html! { <label for={id.clone()} title={param.help}>{ label }</label> };
     let input = match param.kind {
         Kind::Switch => {
             let on = value.to_string() == "true";
             html! { <input {id} type="checkbox" checked={on} onchange={set.reform(move |_| Value::Text((!on).to_string()))} /> }
         }
-        Kind::Choice(choices) => return html! { <label class={classes!("control", (choices[0].1.len() > 8).then_some("stacked"))} title={param.help} data-key={param.key}><span>{ label }</span>{ select(label, choices.into(), &shown, set.reform(Value::Text)) }</label> },
+        Kind::Choice(choices) => {
+            return html! { <label class={classes!("control", choices.iter().any(|choice| choice.1.len() > 8).then_some("stacked"))} title={param.help} data-key={param.key}><span>{ label }</span>{ select(label, choices.into(), &shown, set.reform(Value::Text)) }</label> };
+        }
         _ => {
             let placeholder = if param.kind == Kind::Fanouts { "10x10" } else { param.default };
-            html! { <input {id} type="text" autocomplete="off" spellcheck="false" class={(shown.len() > 9).then_some("long")} {placeholder} value={shown.clone()} aria-invalid={refused.is_some().to_string()} onchange={typed} /> }
+            html! { <input {id} type="text" autocomplete="off" spellcheck="false" class={(shown.len() > 7).then_some("long")} {placeholder} value={shown.clone()} aria-invalid={refused.is_some().to_string()} onchange={typed} /> }
         }
     };
     let stops = stops(param);
-    let (last, position) = (stops.len().saturating_sub(1), stops.partition_point(|stop| matches!(value, Value::Whole(n) if stop < n)));
-    let slide = set.reform(move |event: InputEvent| Value::Whole(stops[browser::value(&event).parse().unwrap_or(0).min(last)]));
+    let (last, position) = (
+        stops.len().saturating_sub(1),
+        stops.partition_point(|stop| matches!(value, Value::Whole(n) if stop < n)),
+    );
+    let slide = set.reform(move |event: InputEvent| {
+        Value::Whole(stops[browser::value(&event).parse().unwrap_or(0).min(last)])
+    });
     html! {
         <div class="control" data-key={param.key}>
             { name }{ input }
@@ -97,6 +120,12 @@ pub fn Controls(props: &ControlsProps) -> Html {
             Value::Text(text) => scenario = scenario.with_text(param.key, &text),
             Value::Unset => scenario.unset(param.key),
         }
+        // A build larger than the index is a wish for a larger index.
+        if param.key == "bulk_rows" && scenario.whole("bulk_rows") > scenario.whole("rows") {
+            scenario = scenario
+                .with("rows", scenario.whole("bulk_rows"))
+                .with_text("rows", &(4 * scenario.whole("bulk_rows")).to_string());
+        }
         shared.set(scenario, param.key);
     });
     let scenario = shared.scenario();
@@ -104,7 +133,10 @@ pub fn Controls(props: &ControlsProps) -> Html {
         let (mut label, mut note, mut value) = (param.label.to_owned(), String::new(), scenario.value(param));
         if param.key == "not_null" {
             let rows = scenario.shape().census(scenario.version()).rows().total();
-            (label, note) = ("Constraint volume".to_owned(), format!("NOT NULL columns a table. In all, pg_constraint has {} rows.", whole(rows)));
+            (label, note) = (
+                "Constraint volume".to_owned(),
+                format!("NOT NULL columns a table. In all, pg_constraint has {} rows.", whole(rows)),
+            );
         }
         if let Some((_, own, default)) = props.labels.iter().find(|entry| entry.0 == param.key) {
             (label, value) = (own.clone(), if value == Value::Unset { default.clone() } else { value });
@@ -116,9 +148,16 @@ pub fn Controls(props: &ControlsProps) -> Html {
 
 /// The keys that are shown at once, and those that are folded away.
 fn arrange(scenario: &Scenario) -> [Vec<&'static str>; 4] {
-    let (shape, own): (&[&str], &[Param]) = scenario.spec().map_or((&["depth", "partitions", "indexes", "not_null"], &[]), |spec| (spec.shape_keys, spec.params));
+    let (shape, own): (&[&str], &[Param]) =
+        scenario.spec().map_or((&["depth", "partitions", "indexes", "not_null"], &[]), |spec| {
+            (spec.shape_keys, spec.params)
+        });
     let main = &shape[..shape.len().min(if scenario.page == Page::Overview { 4 } else { 3 })];
-    let is_rest = |param: &&Param| param.key != "pg" && !main.contains(&param.key) && (scenario.uses(param) || (param.key == "fanouts" && !shape.is_empty()));
+    let is_rest = |param: &&Param| {
+        param.key != "pg"
+            && !main.contains(&param.key)
+            && (scenario.uses(param) || (param.key == "fanouts" && !shape.is_empty()))
+    };
     let mut own: Vec<&str> = own.iter().filter(|param| scenario.uses(param)).map(|param| param.key).collect();
     let rare = own.split_off(own.iter().position(|key| *key == "rows_now").unwrap_or(own.len()));
     [main.into(), SHAPE.iter().filter(is_rest).map(|param| param.key).collect(), own, rare]
@@ -131,8 +170,15 @@ pub fn Rail() -> Html {
     let scenario = shared.scenario();
     let [main, rest, own, rare] = arrange(scenario);
     let presets = scenario.spec().map_or(&[][..], |spec| spec.presets);
-    let preset = |query: &str| Scenario::parse(&format!("{}?{query}", scenario.page.name())).scenario.with_text("theme", scenario.text("theme"));
-    let flip = { let open = open.clone(); Callback::from(move |_| open.set(!*open)) };
+    let preset = |query: &str| {
+        Scenario::parse(&format!("{}?{query}", scenario.page.name()))
+            .scenario
+            .with_text("theme", scenario.text("theme"))
+    };
+    let flip = {
+        let open = open.clone();
+        Callback::from(move |_| open.set(!*open))
+    };
     let folded = |summary: &str, keys: Vec<&'static str>| html! { if !keys.is_empty() { <details><summary>{ summary }</summary><Controls {keys} /></details> } };
     html! {
         <aside class={classes!("rail", open.then_some("open"))} aria-label="Controls">

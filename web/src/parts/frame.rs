@@ -41,14 +41,26 @@ pub fn Header() -> Html {
 pub fn Footer() -> Html {
     let shared = use_shared();
     let state = shared.state.dispatcher();
-    let forget = { let state = state.clone(); Callback::from(move |_| state.dispatch(Action::Calibrate(None))) };
+    let forget = {
+        let state = state.clone();
+        Callback::from(move |_| state.dispatch(Action::Calibrate(None)))
+    };
     let onchange = Callback::from(move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
         // A file past the limit is refused by its length, so no more of it needs reading.
-        let Some(start) = input.files().and_then(|files| files.get(0)?.slice_with_i32_and_i32(0, 200_000).ok()) else { return };
+        let Some(start) =
+            input.files().and_then(|files| files.get(0)?.slice_with_i32_and_i32(0, 200_000).ok())
+        else {
+            return;
+        };
         let state = state.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            state.dispatch(Action::Calibrate(wasm_bindgen_futures::JsFuture::from(start.text()).await.ok().and_then(|text| text.as_string())));
+            state.dispatch(Action::Calibrate(
+                wasm_bindgen_futures::JsFuture::from(start.text())
+                    .await
+                    .ok()
+                    .and_then(|text| text.as_string()),
+            ));
             input.set_value("");
         });
     });

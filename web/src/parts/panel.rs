@@ -26,7 +26,13 @@ pub fn table(label: &str, rows: &[Vec<String>]) -> Html {
 fn bars(parts: &[String], rows: &[(String, Vec<f64>)], unit: Unit) -> Html {
     let total = |values: &[f64]| values.iter().sum::<f64>();
     let longest = rows.iter().map(|(_, values)| total(values)).fold(1e-12, f64::max);
-    let show = |value: f64| if value >= 1e4 && unit == Unit::Count { unit.short(value, 3) } else { unit.long(value, unit != Unit::Count) };
+    let show = |value: f64| {
+        if value >= 1e4 && unit == Unit::Count {
+            unit.short(value, 3)
+        } else {
+            unit.long(value, unit != Unit::Count)
+        }
+    };
     html! { <>
         <div class="bars">
             for (label, values) in rows {
@@ -56,7 +62,8 @@ pub struct CardProps {
 
 #[component]
 pub fn Card(CardProps { panel, children }: &CardProps) -> Html {
-    let wide = matches!(&panel.body, Body::Table(rows) if rows[0].len() > 4) || matches!(panel.body, Body::Chart(_));
+    let wide =
+        matches!(&panel.body, Body::Table(rows) if rows[0].len() > 4) || matches!(panel.body, Body::Chart(_));
     let body = match &panel.body {
         Body::Bars { parts, rows, unit } => bars(parts, rows, *unit),
         Body::Table(rows) if rows.len() > 1 => table(&panel.title, rows),

@@ -33,10 +33,18 @@ impl Reducible for Run {
 
     fn reduce(self: Rc<Self>, message: Option<JsValue>) -> Rc<Self> {
         let Some(message) = message else { return Rc::default() };
-        let cells = |row: JsValue| Array::from(&row).iter().map(|cell| cell.as_string().unwrap_or_default()).collect();
+        let cells = |row: JsValue| {
+            Array::from(&row).iter().map(|cell| cell.as_string().unwrap_or_default()).collect()
+        };
         let rows = field(&message, "rows").dyn_into::<Array>().unwrap_or_default();
-        let failure = field(&message, "error").as_string().or(field(&message, "progress").is_undefined().then(|| "PGlite could not be loaded.".to_owned()));
-        Rc::new(Run { rows: self.rows.iter().cloned().chain(rows.iter().map(cells)).collect(), progress: field(&message, "progress").as_f64().unwrap_or(1.0), failure })
+        let failure = field(&message, "error")
+            .as_string()
+            .or(field(&message, "progress").is_undefined().then(|| "PGlite could not be loaded.".to_owned()));
+        Rc::new(Run {
+            rows: self.rows.iter().cloned().chain(rows.iter().map(cells)).collect(),
+            progress: field(&message, "progress").as_f64().unwrap_or(1.0),
+            failure,
+        })
     }
 }
 
@@ -48,10 +56,26 @@ fn launch(probe: &Probe, run: &UseReducerDispatcher<Run>) -> Option<(Worker, [Ev
         let (Step::Run(sql) | Step::Generate(sql)) = step;
         Array::of2(&sql.into(), &matches!(step, Step::Generate(_)).into())
     };
-    worker.post_message(&probe.runs.iter().map(|(x, steps)| Array::of2(&x.to_string().into(), &steps.iter().map(step).collect::<Array>())).collect::<Array>()).ok()?;
+    worker
+        .post_message(
+            &probe
+                .runs
+                .iter()
+                .map(|(x, steps)| {
+                    Array::of2(&x.to_string().into(), &steps.iter().map(step).collect::<Array>())
+                })
+                .collect::<Array>(),
+        )
+        .ok()?;
     let listen = |kind| {
         let run = run.clone();
-        EventListener::new(&worker, kind, move |event| run.dispatch(Some(event.dyn_ref::<MessageEvent>().map_or_else(|| js_sys::Object::new().into(), MessageEvent::data))))
+        EventListener::new(&worker, kind, move |event| {
+            run.dispatch(Some(
+                event
+                    .dyn_ref::<MessageEvent>()
+                    .map_or_else(|| js_sys::Object::new().into(), MessageEvent::data),
+            ))
+        })
     };
     let listeners = [listen("message"), listen("error")];
     Some((worker, listeners))
@@ -62,10 +86,13 @@ pub fn Pglite() -> Html {
     let (shared, link, run) = (use_shared(), use_state(|| None::<String>), use_reducer(Run::default));
     let answer = use_worker((*link).clone().map(Request::Probe), &[]);
     let probe = match answer.response.as_deref() {
-        Some(Response::Probe(probe)) if link.is_some() && !answer.busy && answer.failure.is_none() => Some((**probe).clone()),
+        Some(Response::Probe(probe)) if link.is_some() && !answer.busy && answer.failure.is_none() => {
+            Some((**probe).clone())
+        }
         _ => None,
     };
-    let (running, dispatcher) = (link.is_some() && answer.failure.is_none() && run.progress < 1.0, run.dispatcher());
+    let (running, dispatcher) =
+        (link.is_some() && answer.failure.is_none() && run.progress < 1.0, run.dispatcher());
     use_effect_with(probe.clone().filter(|_| running), move |probe| {
         let launched = probe.as_ref().and_then(|probe| launch(probe, &dispatcher));
         move || launched.into_iter().for_each(|(worker, _)| worker.terminate())
@@ -79,7 +106,7 @@ pub fn Pglite() -> Html {
     };
     let results = probe.map(|probe| {
         let mut chart = probe.chart;
-        let marker = |row: &Vec<String>| Some(Marker { at: (row[0].parse().ok()?, row[2].parse().ok()?), range: None, tone: Tone::Blue, label: String::new() });
+        let marker = |row: &Vec<String>| Some(Marker { at: (js_sys::parse_float(row.first()?), js_sys::parse_float(row.get(2)?)), range: None, tone: Tone::Blue, label: String::new() });
         (chart.markers, chart.credit) = (run.rows.iter().filter(|row| row[1] == chart.y.key).filter_map(marker).collect(), "Counted by PGlite".to_owned());
         let head = vec![[&*chart.x.label, "Metric", "PGlite", "pgcliff", "Verdict"].map(str::to_owned).into()];
         html! { <>
@@ -94,7 +121,7 @@ pub fn Pglite() -> Html {
             <p>{ "PGlite is PostgreSQL 19 as 32-bit WebAssembly. This button loads it from this site, about 6 MB, and plots its counts on our curve for version 19. Its pointers are half as wide, which changes memory use and none of these counts." }</p>
             if running { <progress aria-label="PGlite's progress" value={(run.progress > 0.0).then(|| run.progress.to_string())} /> }
             { failure(answer.failure.as_ref().or(run.failure.as_ref())) }
-            { results }
+            { results.unwrap_or_default() }
         </section>
     }
 }

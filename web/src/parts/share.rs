@@ -26,39 +26,67 @@ async fn png(svg: &str) -> Option<String> {
     canvas.set_width(2 * image.width());
     canvas.set_height(2 * image.height());
     let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
-    context.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, canvas.width().into(), canvas.height().into()).ok()?;
+    context
+        .draw_image_with_html_image_element_and_dw_and_dh(
+            &image,
+            0.0,
+            0.0,
+            canvas.width().into(),
+            canvas.height().into(),
+        )
+        .ok()?;
     canvas.to_data_url().ok()
 }
 
 #[component]
 pub fn Share(ShareProps { report, onclose }: &ShareProps) -> Html {
     let (shared, dialog) = (use_shared(), use_node_ref());
-    use_effect_with(dialog.clone(), |dialog| _ = dialog.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal()));
+    use_effect_with(dialog.clone(), |dialog| {
+        _ = dialog.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal())
+    });
     let (scenario, address) = (shared.scenario(), browser::address());
     let lean = Report { explanation: None, heat_maps: Vec::new(), ..report.clone() };
-    let answer = use_worker(Some(Request::Export { link: scenario.link(), report: Box::new(lean), address: address.clone(), dark: shared.is_dark() }), &[]);
+    let answer = use_worker(
+        Some(Request::Export {
+            link: scenario.link(),
+            report: Box::new(lean),
+            address: address.clone(),
+            dark: shared.is_dark(),
+        }),
+        &[],
+    );
 
     let spec = scenario.spec();
-    let mut keys: Vec<&str> = spec.map_or(Vec::new(), |spec| spec.shape_keys.iter().copied().take(2).collect());
+    let mut keys: Vec<&str> =
+        spec.map_or(Vec::new(), |spec| spec.shape_keys.iter().copied().take(2).collect());
     if keys.is_empty() {
         keys = vec!["keys", "fillfactor"];
     }
     let embed = address.clone() + &scenario.with_text("controls", &keys.join(",")).link() + "&embed=1";
     let title = format!("pgcliff: {}", spec.map_or("", |spec| spec.title));
-    let snippet = format!("<iframe src=\"{}\" title=\"{title}\" width=\"100%\" height=\"600\" style=\"border:0\" loading=\"lazy\"></iframe>", embed.replace('&', "&amp;"));
+    let snippet = format!(
+        "<iframe src=\"{}\" title=\"{title}\" width=\"100%\" height=\"600\" style=\"border:0\" loading=\"lazy\"></iframe>",
+        embed.replace('&', "&amp;")
+    );
     let name = format!("pgcliff-{}", scenario.page.name());
     let save = |label: &str, kind: &'static str, content: &str| {
-        let (file, content) = (format!("{name}.{}", label.to_lowercase()), content.to_owned());
+        let (file, content) = (format!("{name}.{}", label.to_ascii_lowercase()), content.to_owned());
         let onclick = move |_| {
             let (file, content) = (file.clone(), content.clone());
             wasm_bindgen_futures::spawn_local(async move {
-                let url = if kind == "image/png" { png(&content).await } else { Some(blob_url(&content, kind)) };
+                let url =
+                    if kind == "image/png" { png(&content).await } else { Some(blob_url(&content, kind)) };
                 url.into_iter().for_each(|url| download(&file, &url));
             });
         };
         button(label, onclick.into())
     };
-    let close = { let dialog = dialog.clone(); Callback::from(move |_| dialog.cast::<HtmlDialogElement>().into_iter().for_each(|dialog| dialog.close())) };
+    let close = {
+        let dialog = dialog.clone();
+        Callback::from(move |_| {
+            dialog.cast::<HtmlDialogElement>().into_iter().for_each(|dialog| dialog.close())
+        })
+    };
     html! {
         <dialog ref={dialog} aria-label="Share" onclose={onclose}>
             <header><h2>{ "Share" }</h2>{ button("Close", close) }</header>

@@ -38,49 +38,92 @@ fn story(split: &pgcliff_btree::Anatomy) -> String {
         Strategy::SingleValue => "single value",
         Strategy::AfterNewItem => "split after the new item",
     };
-    let target = ranking.target.map_or("an even split".to_owned(), |share| format!("{} on the left", percent(share)));
+    let target =
+        ranking.target.map_or("an even split".to_owned(), |share| format!("{} on the left", percent(share)));
     let page = if split.rightmost { "the rightmost leaf" } else { "a leaf" };
     format!(
-        "Row {} overflows {page} of {} items. The aim is {target}, and the strategy is \u{201C}{strategy}\u{201D}. Of {} legal cuts, the {} in the shaded interval may be picked. Each dot is a cut, at its distance from the aim; the dark ones have the lowest penalty.",
-        whole(u64::from(split.row) + 1), split.items.len() - 1, ranking.candidates.len(), ranking.interval
+        "Row {} overflows {page} of {} items. The aim is {target}, and the strategy is \u{201C}{strategy}\u{201D}. Of {} legal cuts, the {} in the shaded interval may be picked. Each dot is a cut, at its distance from the aim; the larger ones have the lowest penalty.",
+        whole(u64::from(split.row) + 1),
+        split.items.len() - 1,
+        ranking.candidates.len(),
+        ranking.interval
     )
 }
 
 #[component]
 pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) -> Html {
-    let (shared, chosen, zoom, pan) = (use_shared(), use_state(|| "stock".to_owned()), use_state(|| 0_u32), use_state(|| 0.0));
+    let (shared, chosen, zoom, pan) =
+        (use_shared(), use_state(|| "stock".to_owned()), use_state(|| 0_u32), use_state(|| 0.0));
     let (scenario, dark, moment) = (shared.scenario(), shared.is_dark(), *moment);
-    let variant = scenario.variants().into_iter().find(|variant| variant.key == *chosen).map_or("stock", |variant| variant.key);
+    let variant = scenario
+        .variants()
+        .into_iter()
+        .find(|variant| variant.key == *chosen)
+        .map_or("stock", |variant| variant.key);
     let (first, last) = (scenario.whole("bulk_rows"), scenario.whole("rows"));
-    let request = scenario.validate().is_ok().then(|| Request::Inspect { link: shared.subject(scenario).link, variant: variant.to_owned(), rows: moment });
+    let request = scenario.validate().is_ok().then(|| Request::Inspect {
+        link: shared.subject(scenario).link,
+        variant: variant.to_owned(),
+        rows: moment,
+    });
     let answer = use_worker(request, &[]);
     let nodes = [use_node_ref(), use_node_ref(), use_node_ref()];
 
     let map = maps.iter().find(|map| map.variant == variant).cloned().unwrap_or_default();
-    let plot = *use_scene(&nodes[0], dark, (map, moment), |(map, moment), theme, size| splits::heat_map(map, first as f64, *moment as f64, theme, size));
+    let plot = *use_scene(&nodes[0], dark, (map, moment), |(map, moment), theme, size| {
+        splits::heat_map(map, first as f64, *moment as f64, theme, size)
+    });
     let width = 1.0 / f64::from(1 << *zoom);
     let view = (*pan * (1.0 - width), *pan * (1.0 - width) + width);
     use_scene(&nodes[1], dark, (answer.response.clone(), view), |(response, view), theme, size| {
         (splits::tree_map(inspection(response).map_or(&[], |found| &found.levels), *view, theme, size), ())
     });
     use_scene(&nodes[2], dark, answer.response.clone(), |response, theme, size| {
-        (inspection(response).and_then(|found| found.next_split.as_ref()).map_or_else(|| Scene::new(size), |split| splits::anatomy(split, theme, size)), ())
+        (
+            inspection(response)
+                .and_then(|found| found.next_split.as_ref())
+                .map_or_else(|| Scene::new(size), |split| splits::anatomy(split, theme, size)),
+            (),
+        )
     });
 
     let (found, span) = (inspection(&answer.response), last.saturating_sub(first).max(1));
     let split = found.and_then(|found| found.next_split.as_ref());
-    let out_of_reach = found.is_some_and(|found| found.levels.is_empty()).then(|| format!("Single pages can be shown for an index of 1 to {} rows.", whole(Inspector::reach(scenario))));
-    let point = { let onscrub = onscrub.clone(); Callback::from(move |event: PointerEvent| plot.filter(|_| event.buttons() == 1).into_iter().for_each(|plot| onscrub.emit(plot.x.value(event.offset_x().into())))) };
-    let number = |event: &InputEvent| browser::value(event).parse::<f64>().unwrap_or(0.0);
-    let scrub = onscrub.reform(move |event: InputEvent| first as f64 + span as f64 * number(&event) / SCRUBBER_STEPS as f64);
+    let out_of_reach = found.is_some_and(|found| found.levels.is_empty()).then(|| {
+        format!("Single pages can be shown for an index of 1 to {} rows.", whole(Inspector::reach(scenario)))
+    });
+    let point = {
+        let onscrub = onscrub.clone();
+        Callback::from(move |event: PointerEvent| {
+            plot.filter(|_| event.buttons() == 1)
+                .into_iter()
+                .for_each(|plot| onscrub.emit(plot.x.value(event.offset_x().into())))
+        })
+    };
+    let number = |event: &InputEvent| js_sys::parse_float(&browser::value(event));
+    let scrub = onscrub
+        .reform(move |event: InputEvent| first as f64 + span as f64 * number(&event) / SCRUBBER_STEPS as f64);
     let outcomes = split.map(|split| {
         let row = |(outcome, variant): (&pgcliff_btree::Outcome, &pgcliff_lab::Variant)| {
             let cut = split.ranking.candidates[outcome.rank];
             let key: String = outcome.high_key.chars().take(60).collect();
-            vec![variant.label.to_owned(), cut.cut.to_string(), format!("{} / {}", cut.left_free, cut.right_free), split.penalties[outcome.rank].to_string(), outcome.penalties.to_string(), key, format!("{} B", outcome.high_key_size)]
+            vec![
+                variant.label.to_owned(),
+                cut.cut.to_string(),
+                format!("{} / {}", cut.left_free, cut.right_free),
+                split.penalties[outcome.rank].to_string(),
+                outcome.penalties.to_string(),
+                key,
+                format!("{} B", outcome.high_key_size),
+            ]
         };
-        let head = ["Policy", "Cut", "Free, left / right", "Penalty", "Cuts looked at", "High key", "Size"].map(str::to_owned).into();
-        table("Each policy's cut", &[head].into_iter().chain(split.outcomes.iter().zip(SPEC.variants).map(row)).collect::<Vec<_>>())
+        let head = ["Policy", "Cut", "Free, left / right", "Penalty", "Cuts looked at", "High key", "Size"]
+            .map(str::to_owned)
+            .into();
+        table(
+            "Each policy's cut",
+            &[head].into_iter().chain(split.outcomes.iter().zip(SPEC.variants).map(row)).collect::<Vec<_>>(),
+        )
     });
     let next = split.map_or(moment, |split| u64::from(split.row) + 1) as f64;
     html! { <>
@@ -107,7 +150,7 @@ pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) ->
             <header><h2>{ "The anatomy of the next split" }</h2>{ button("Next split", onscrub.reform(move |_| next)) }</header>
             <p aria-live="polite">{ split.map(story).or(out_of_reach.clone()).unwrap_or(if answer.busy { "Growing the index…" } else { "No leaf splits in the next million rows." }.to_owned()) }</p>
             <canvas ref={&nodes[2]} class={classes!("cuts", split.is_none().then_some("empty"))} role="img" aria-label="The candidate cuts of one split" />
-            { outcomes }
+            { outcomes.unwrap_or_default() }
         </section>
     </> }
 }

@@ -77,7 +77,10 @@ pub fn Stepper(StepperProps { picture }: &StepperProps) -> Html {
             playing.set(play);
         })
     };
-    let scrub = { let chosen = chosen.setter(); Callback::from(move |event: InputEvent| chosen.set(browser::value(&event).parse().unwrap_or(0))) };
+    let scrub = {
+        let chosen = chosen.setter();
+        Callback::from(move |event: InputEvent| chosen.set(browser::value(&event).parse().unwrap_or(0)))
+    };
     let Some(frame) = picture.frames.get(step) else { return Html::default() };
     html! {
         <section class="card wide stepper">

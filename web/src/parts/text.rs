@@ -8,7 +8,16 @@ use crate::browser;
 
 /// Sets what stands between backticks as code. All of it stays text.
 pub fn marked(text: &str) -> Html {
-    text.split('`').enumerate().map(|(i, part)| if i % 2 == 1 { html! { <code>{ part }</code> } } else { html! { { part } } }).collect()
+    text.split('`')
+        .enumerate()
+        .map(|(i, part)| {
+            if i % 2 == 1 {
+                html! { <code>{ part }</code> }
+            } else {
+                html! { { part } }
+            }
+        })
+        .collect()
 }
 
 pub fn severity(severity: Severity) -> Html {

@@ -2,7 +2,7 @@
 
 use crate::engine::{PageStats, Settings};
 use crate::keys::Keys;
-use crate::page::{Item, LINE_POINTER, USABLE_BYTES, free_space, used_bytes};
+use crate::page::{Item, LINE_POINTER, USABLE_BYTES, free_space, sort_items, used_bytes};
 use crate::upper::Page;
 
 /// Slots come in chunks, because one growing array would need twice its size while it moves.
@@ -122,8 +122,7 @@ impl Leaves {
         let mut items = Vec::with_capacity(self.capacity + 1);
         items.extend(self.rows(id).iter().map(|row| keys.item(*row)));
         items.iter_mut().zip(&rest.tids).for_each(|(item, tids)| item.tids = *tids);
-        // Equal keys arrived in TID order. The stable sort also profits from the sorted prefix.
-        items.sort_by_key(|item| item.key);
+        sort_items(&mut items);
         Page { block: rest.block, items, high_key: rest.high_key }
     }
 

@@ -11,6 +11,7 @@ use crate::names::choose_name;
 use crate::objects::{ConstraintKind, Oid};
 use crate::statement::{ForeignKeyDef, Name, Persistence, QualifiedName};
 use crate::store::Link;
+use crate::version::Version;
 
 /// Each side of a key is enforced by two triggers, and each takes an OID.
 const TRIGGERS_PER_SIDE: usize = 2;
@@ -82,7 +83,9 @@ impl Catalog {
         if only && from.is_partitioned() {
             refuse!("a foreign key cannot be added to ONLY the partitioned table \"{}\"", from.name);
         }
-        if from.is_partitioned() && std::iter::successors(self.parent(target), |oid| self.parent(*oid)).any(|above| above == table) {
+        if from.is_partitioned()
+            && std::iter::successors(self.parent(target), |oid| self.parent(*oid)).any(|above| above == table)
+        {
             refuse!("\"{}\" cannot point at its own partition \"{}\"", from.name, to.name);
         }
         let temporary = |persistence| matches!(persistence, Persistence::Temporary { .. });
@@ -171,7 +174,7 @@ impl Catalog {
         if let Some((oid, _)) = self.keys_from(partition).into_iter().find(equivalent) {
             // The parent's rows now guard the referenced partitions.
             for derived in self.store.list(Link::DerivedKeys, oid) {
-                if self.store.constraint(derived).table == partition {
+                if self.store.constraint(derived).table == partition && self.version >= Version::V15 {
                     self.delete_constraint(derived);
                 }
             }
@@ -224,12 +227,15 @@ impl Catalog {
         keys
     }
 
-    /// A detached partition keeps its keys, as its own, and loses the rows that pointed at it.
+    /// A detached partition keeps its keys, as its own, and loses the rows that pointed at it. From 15 on
+    /// those keys also get rows for the partitions that they point at.
     pub(super) fn detach_foreign_keys(&mut self, partition: Oid) -> Result {
         for (oid, key) in self.keys_from(partition) {
             if key.parent.is_some() {
                 self.set_key_parent(oid, None);
-                self.extend_referenced(oid, &key)?;
+                if self.version >= Version::V15 {
+                    self.extend_referenced(oid, &key)?;
+                }
                 self.invalidate_key(key.target, partition);
             }
         }

@@ -130,8 +130,8 @@ impl Catalog {
         // From 17 on, ATTACH takes a primary key only for a primary key, and so on.
         let strict = attaching && self.version >= crate::Version::V17 && self.key_kind(parent).is_some();
         let usable = |index: &Oid| {
-            (!strict || self.key_kind(*index) == self.key_kind(parent)) &&
-            self.can_stand_for(*index, parent)
+            (!strict || self.key_kind(*index) == self.key_kind(parent))
+                && self.can_stand_for(*index, parent)
                 && self.parent(*index).is_none()
                 && (self.store.index(*index).valid || !attaching)
         };

@@ -177,21 +177,15 @@ fn verdict(inputs: &Inputs) -> Verdict {
     };
     let answer =
         format!("{start}, and {} of them miss the fast path. {filling}.", count(point.value("shared_locks")));
-    let table = whole(point.value("max_locks_for_lock_table") as u64);
-    let advice = match point.get("max_locks_for_fast_path") {
-        Some(fast) => format!(
-            "Today: max_locks_per_transaction = {} keeps them all on the fast path; {table} is enough for every connection to run it at once.",
-            (fast.value as u64).next_power_of_two()
-        ),
-        None if inputs.version() < Version::V18 => format!(
-            "Today: max_locks_per_transaction = {} lets every connection run it at once. Before 18 no setting widens the fast path.",
-            point.value("max_locks_for_lock_table")
-        ),
-        None => format!(
-            "Today: max_locks_per_transaction = {} lets every connection run it at once. No setting puts this many locks on the fast path.",
-            point.value("max_locks_for_lock_table")
-        ),
+    let table = point.value("max_locks_for_lock_table") as u64;
+    let room = (table > inputs.scenario.whole("max_locks"))
+        .then(|| format!("max_locks_per_transaction = {table} lets every connection run it at once."));
+    let fast = match point.get("max_locks_for_fast_path") {
+        Some(fast) => format!("A max_locks_per_transaction of {} keeps them all on the fast path.", (fast.value as u64).next_power_of_two()),
+        None if inputs.version() < Version::V18 => "Before 18 no setting widens the fast path, so only pruning or fewer indexes avoid the shared table.".to_owned(),
+        None => "No setting puts this many locks on the fast path.".to_owned(),
     };
+    let advice = room.map_or(fast.clone(), |room| format!("Today: {room} {fast}"));
     Verdict::new(
         answer,
         &[("locks", point.basis("fast_path_locks")), ("lock table", Basis::Modelled)],

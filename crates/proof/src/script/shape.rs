@@ -84,7 +84,7 @@ fn for_nodes(statements: Vec<(&str, String)>) -> Option<Step> {
     })
 }
 
-fn when<'a>(condition: &'a str, statements: impl IntoIterator<Item = String>) -> Vec<(&'a str, String)> {
+fn when(condition: &str, statements: impl IntoIterator<Item = String>) -> Vec<(&str, String)> {
     statements.into_iter().map(|sql| (condition, sql)).collect()
 }
 

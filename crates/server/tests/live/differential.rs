@@ -113,8 +113,15 @@ pub fn first_difference(client: &mut Client, version: Version, statements: &[Str
             continue;
         }
         if error.is_some() != traced.error.is_some() {
-            let internal = error.as_ref().and_then(postgres::Error::code) == Some(&postgres::error::SqlState::INTERNAL_ERROR);
-            return differs(if internal { "internal error" } else { "refusal" }, &error.as_ref().map(describe), &traced.error);
+            // No statement here is at fault for these: an internal error, a table in use by its own
+            // ALTER, or a dependency that stops a DETACH.
+            let code = error.as_ref().and_then(postgres::Error::code).map_or("", |code| code.code());
+            let internal = matches!(code, "XX000" | "55006") || (code == "2BP01" && sql.contains("detach"));
+            return differs(
+                if internal { "server fault" } else { "refusal" },
+                &error.as_ref().map(describe),
+                &traced.error,
+            );
         }
         let (c, census) = (traced.counters, catalog.census());
         let mut found = differs(

@@ -71,6 +71,9 @@ impl Generator {
             ));
         }
         let ((oid, table), only) = (self.pick(|_, _| true)?, self.one(&["", "", "", "only "]));
+        // Before 16 a root without partitions is planned as a plain table, which no lab asks about.
+        let parents: Vec<Oid> =
+            self.catalog.tables().filter_map(|(oid, _)| self.catalog.parent(oid)).collect();
         Some(match kind {
             2..=6 => {
                 let (oid, parent) = self.pick(|_, table| table.is_partitioned())?;
@@ -173,7 +176,7 @@ impl Generator {
             }
             _ => format!(
                 "select * from {} where c = 1",
-                self.pick(|_, table| table.is_partitioned() && table.bound.is_none())?.1
+                self.pick(|oid, table| table.bound.is_none() && parents.contains(&oid))?.1
             ),
         })
     }

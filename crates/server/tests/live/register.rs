@@ -23,28 +23,42 @@ impl Accepted {
     }
 }
 
-pub const REGISTER: &[Accepted] = &[Accepted {
-    versions: Version::V12..=Version::V18,
-    reason: "Under a table that has a default partition, the planner also prunes by that table's own bound. \
+pub const REGISTER: &[Accepted] = &[
+    Accepted {
+        versions: Version::V12..=Version::V18,
+        reason: "Under a table that has a default partition, the planner also prunes by that table's own bound. \
         It so skips partitions that no row can reach, which the simulator does not prove.",
-    holds: &["default"],
-    what: &["fewer tables locked"],
-    witness: "create table t1 (a int, c int) partition by range (a);
+        holds: &["default"],
+        what: &["fewer tables locked"],
+        witness: "create table t1 (a int, c int) partition by range (a);
         create table t2 partition of t1 for values from (32) to (48) partition by range (a);
         create table t3 partition of t2 for values from (16) to (32);
         create table t4 partition of t2 default;
         select * from t1 where c = 1",
-}, Accepted {
-    versions: Version::V12..=Version::V18,
-    reason: "A fault of the server: detaching a partition that a twice-partitioned table points at directly \
-        fails with \"cache lookup failed for constraint\". The simulator detaches it.",
-    holds: &["foreign key", "detach"],
-    what: &["internal error"],
-    witness: "create table t1 (a int primary key) partition by range (a);
+    },
+    Accepted {
+        versions: Version::V12..=Version::V18,
+        reason: "The server stumbles when a partitioned table's foreign key points straight at a partition, \
+        and that partition is attached or detached: \"cache lookup failed for constraint\", for one. \
+        The simulator carries the statement out.",
+        holds: &["foreign key", "tach partition"],
+        what: &["server fault"],
+        witness: "create table t1 (a int primary key) partition by range (a);
         create table t2 partition of t1 default;
         create table t3 (a int, r int) partition by range (a);
         create table t4 partition of t3 default partition by range (a);
         create table t5 partition of t4 default;
         alter table t3 add constraint k foreign key (r) references t2 (a);
         alter table t1 detach partition t2",
-}];
+    },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "conda-forge's 12 is 12.3, from before the fixes to foreign keys on partitions. It clones a \
+            table's key onto itself in another order, and to other rows.",
+        holds: &["foreign key", "partition"],
+        what: &["scans and rows returned", "rows and indexes", "rows inserted and deleted", "refusal"],
+        witness: "create table t1 (a int primary key, r int) partition by range (a);
+        alter table t1 add constraint k foreign key (r) references t1 (a);
+        create table t2 partition of t1 default",
+    },
+];

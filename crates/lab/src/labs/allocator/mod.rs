@@ -26,9 +26,9 @@ pub static SPEC: Spec = Spec {
         Param::choice("protocol", "Protocol", &[("simple", "Simple"), ("prepared", "Prepared")], "A prepared statement is planned only once."),
         Param::whole("index_name_length", "Index name length", [1, 63, 63], "28", "Characters in the name of the scanned index."),
         Param::new("prewarmed", "Prewarmed", Kind::Switch, "false", "The connection first queries each partition on its own."),
-        Param::whole("top_pad", "MALLOC_TOP_PAD_", [0, 20_000_000, 16 * GIB], "unset", "Bytes that glibc keeps at the top of the heap."),
-        Param::whole("trim_threshold", "MALLOC_TRIM_THRESHOLD_", [0, 20_000_000, 16 * GIB], "unset", "Free bytes at the top before glibc trims."),
-        Param::whole("mmap_threshold", "MALLOC_MMAP_THRESHOLD_", [0, 2_000_000, 32 << 20], "unset", "The request size from which glibc maps."),
+        Param::whole("top_pad", "Top pad", [0, 20_000_000, 16 * GIB], "unset", "MALLOC_TOP_PAD_: bytes that glibc keeps at the top of the heap."),
+        Param::whole("trim_threshold", "Trim threshold", [0, 20_000_000, 16 * GIB], "unset", "MALLOC_TRIM_THRESHOLD_: free bytes at the top before glibc trims."),
+        Param::whole("mmap_threshold", "mmap threshold", [0, 2_000_000, 32 << 20], "unset", "MALLOC_MMAP_THRESHOLD_: the request size from which glibc maps."),
     ],
     shape_keys: &["partitions", "indexes", "local_indexes"],
     variants: &[Variant::STOCK, Variant::new("static_routine", "Static IndexAmRoutine", Tone::Blue), Variant::new("no_options_proc", "No options function", Tone::Purple)],
@@ -81,7 +81,7 @@ fn workload(inputs: &Inputs, variant: &str) -> Workload {
     }
     if variant == "no_options_proc" {
         // The idea was to give skip scan the slot of the options function.
-        (build.support_procs, build.options_proc) = (Build::V17.support_procs, false);
+        build.support_procs = Build::V17.support_procs;
     }
     let leaves = inputs.imported_table().map(|_| inputs.hierarchy().leaves().count());
     Workload {

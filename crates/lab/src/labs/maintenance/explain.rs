@@ -183,7 +183,7 @@ fn invalidation(inputs: &Inputs) -> Picture {
                 Some(Node {
                     text: if is_table { "table".to_owned() } else { format!("index {}", column + 1) },
                     tone,
-                    linked: row > 0,
+                    linked: row == 1,
                     active: column + 1 == columns,
                 })
             };

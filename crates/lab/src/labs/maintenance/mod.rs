@@ -330,7 +330,7 @@ fn annotate(inputs: &Inputs, chart: &mut Chart) {
             .filter(|at| *at > range.0);
         chart.cliffs.extend(at.map(|at| Cliff {
             at: at as f64,
-            label: format!("cache sends over {RING_SLOTS} messages"),
+            label: format!("the cache sends over {} messages", format::whole(RING_SLOTS)),
             severity: Severity::Ok,
         }));
     }

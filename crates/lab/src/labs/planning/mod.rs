@@ -90,7 +90,7 @@ fn planner(scenario: &Scenario, variant: &str) -> (Planner, Query) {
 }
 
 /// What the fitted weights multiply.
-pub fn terms(work: &Work) -> [f64; 6] {
+pub fn terms(work: &Work) -> [f64; 7] {
     [
         1,
         work.tables_locked - work.parents_locked,
@@ -98,6 +98,7 @@ pub fn terms(work: &Work) -> [f64; 6] {
         work.parents_locked,
         work.constraints,
         work.array_slots,
+        work.indexed_leaves,
     ]
     .map(|count| count as f64)
 }
@@ -122,10 +123,10 @@ fn instructions(planner: &Planner, query: Query, work: &Work) -> [f64; 5] {
     let key =
         (planner.version.min(Version::V18).name(), planner.layout == Layout::Range, query != Query::Unpruned);
     let weights =
-        weights::WEIGHTS.iter().find(|row| (row.0, row.1, row.2) == key).map_or([0.0; 6], |row| row.3);
+        weights::WEIGHTS.iter().find(|row| (row.0, row.1, row.2) == key).map_or([0.0; 7], |row| row.3);
     let (terms, [statistics, inheritors]) = (terms(work), list_instructions(work));
     let part = |i: usize| f64::from(weights[i]) * terms[i];
-    [statistics, inheritors, part(1) + part(3) + part(4) + part(5), part(2), part(0)]
+    [statistics, inheritors, part(1) + part(3) + part(4) + part(5), part(2) + part(6), part(0)]
 }
 
 fn measure(inputs: &Inputs, variant: &str, _: Option<&str>) -> Point {

@@ -11,10 +11,10 @@ use crate::spec::Spec;
 use crate::*;
 
 const STATEMENTS: &[(&str, &str)] = &[
-    ("do_nothing", "ON CONFLICT (key) DO NOTHING"),
-    ("do_update", "ON CONFLICT (key) DO UPDATE"),
-    ("on_constraint", "ON CONFLICT ON CONSTRAINT"),
-    ("no_target", "ON CONFLICT DO NOTHING"),
+    ("do_nothing", "Upsert, DO NOTHING"),
+    ("do_update", "Upsert, DO UPDATE"),
+    ("on_constraint", "Upsert, ON CONSTRAINT"),
+    ("no_target", "Upsert without a target"),
     ("plain", "Plain INSERT"),
     ("merge", "MERGE"),
 ];
@@ -139,7 +139,8 @@ impl Work {
 /// The cold and the warm statement on a leaf with one index, inherited or its own. Curves ask for
 /// the same few again and again.
 fn one_index(depth: u32, inherited: bool, patches: Patches) -> [Counters; 2] {
-    thread_local!(static KNOWN: std::cell::RefCell<Vec<((u32, bool, Patches), [Counters; 2])>> = const { std::cell::RefCell::new(Vec::new()) });
+    type Key = (u32, bool, Patches);
+    thread_local!(static KNOWN: std::cell::RefCell<Vec<(Key, [Counters; 2])>> = const { std::cell::RefCell::new(Vec::new()) });
     let key = (depth, inherited, patches);
     KNOWN.with_borrow_mut(|known| {
         known.iter().find(|entry| entry.0 == key).map(|entry| entry.1).unwrap_or_else(|| {
