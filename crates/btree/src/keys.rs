@@ -64,7 +64,7 @@ pub enum KeyKind {
 
 impl KeyKind {
     /// The longest text that the server stores without trying to compress it.
-    pub const MAX_TEXT: u32 = 500;
+    pub const MAX_TEXT: u32 = 506;
 
     pub fn columns(self) -> u32 {
         match self {

@@ -13,6 +13,8 @@ use crate::version::Version;
 
 /// The most OIDs that a catalog hands out: about four times what a million constraints need.
 pub const MAX_OIDS: usize = 5_000_000;
+/// The most columns that it makes. They take no OIDs, and a partition copies all of its parent's.
+pub const MAX_TOTAL_COLUMNS: usize = 10_000_000;
 /// The most levels of partitions or inheritance.
 pub const MAX_DEPTH: usize = 64;
 
@@ -71,6 +73,7 @@ pub struct Catalog {
     /// The number of `pg_constraint` rows when the open transaction block began.
     transaction: Option<u64>,
     pub(crate) touched_temporary: bool,
+    columns_made: usize,
 }
 
 impl Catalog {
@@ -91,6 +94,7 @@ impl Catalog {
             relcache: Relcache::default(),
             transaction: None,
             touched_temporary: false,
+            columns_made: 0,
         }
     }
 
@@ -221,6 +225,17 @@ impl Catalog {
             )));
         }
         Ok(self.store.add(object))
+    }
+
+    pub(crate) fn count_columns(&mut self, columns: usize) -> Result {
+        self.columns_made += columns;
+        if self.columns_made > MAX_TOTAL_COLUMNS {
+            let limit = MAX_TOTAL_COLUMNS / 1_000_000;
+            return Err(Error::Limit(format!(
+                "the schema has more than the limit of {limit} million columns"
+            )));
+        }
+        Ok(())
     }
 
     /// Whether two catalogs hold the same rows under the same OIDs.

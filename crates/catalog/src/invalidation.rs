@@ -6,7 +6,7 @@
 //! while it writes, so if they overflow the ring it has missed some, and must discard its caches.
 //!
 //! The counts equal the server's for ATTACH and DETACH without foreign keys. Other statements count
-//! only the rows that the simulator keeps, which is a floor.
+//! only the rows that the simulator keeps, which is an estimate.
 
 use std::collections::BTreeSet;
 

@@ -26,7 +26,7 @@ mod truncate;
 mod upsert;
 mod version;
 
-pub use catalog::{Catalog, Error, MAX_DEPTH, MAX_OIDS, Outcome, Patches};
+pub use catalog::{Catalog, Error, MAX_DEPTH, MAX_OIDS, MAX_TOTAL_COLUMNS, Outcome, Patches};
 pub use census::{Census, Rows};
 pub use counters::{Counters, Event};
 pub use hierarchy::{Hierarchy, Node};

@@ -100,7 +100,7 @@ pub fn chart(chart: &Chart, theme: &Theme, (width, height): (f64, f64), options:
 
     let mut scene = Scene::new((width, height));
     plot.draw_axes(&mut scene, theme, size, &chart.x.label);
-    draw_cliffs(&mut scene, chart, &plot, theme, size, options.compact);
+    let cliff_labels = draw_cliffs(&mut scene, chart, &plot, theme, size, options.compact);
     for series in series.iter().rev() {
         draw_series(&mut scene, series, &plot, theme, size / 6.0);
     }
@@ -116,6 +116,7 @@ pub fn chart(chart: &Chart, theme: &Theme, (width, height): (f64, f64), options:
             scene.dot(plot.at(x, figure.value), Pen::new(theme.tone(series.tone), 0.32 * size));
         }
     }
+    scene.place(cliff_labels, (0.0, 0.0));
     draw_markers(&mut scene, chart, &plot, theme, size);
     draw_end_labels(&mut scene, &series, &plot, theme, size, narrow);
     if series.is_empty() {
@@ -159,33 +160,39 @@ fn draw_series(scene: &mut Scene, series: &Series, plot: &Plot, theme: &Theme, w
     }
 }
 
-fn draw_cliffs(scene: &mut Scene, chart: &Chart, plot: &Plot, theme: &Theme, size: f64, compact: bool) {
-    for (row, cliff) in
-        chart.cliffs.iter().filter(|cliff| !compact || cliff.severity >= Severity::Warning).enumerate()
-    {
+/// Returns the labels, to go on top of everything else.
+fn draw_cliffs(
+    scene: &mut Scene,
+    chart: &Chart,
+    plot: &Plot,
+    theme: &Theme,
+    size: f64,
+    compact: bool,
+) -> Scene {
+    let mut labels = Scene::new(scene.size);
+    let shown = chart.cliffs.iter().filter(|cliff| !compact || cliff.severity >= Severity::Warning);
+    // Costs rise to the right, so the free corner is left of a line, and the last one's label goes highest.
+    let shown: Vec<_> = shown.take(if compact { 1 } else { usize::MAX }).collect();
+    for (row, cliff) in shown.into_iter().rev().enumerate() {
         let rgb = if cliff.severity >= Severity::Warning { theme.tone(Tone::Amber) } else { theme.muted };
-        let x = plot.x.pixel(cliff.at).round() + 0.5;
-        scene.dashed(&[(x, size), (x, plot.zero)], Pen::new(rgb, 1.0).faded(0.8), &[3.0, 4.0]);
-        let (pen, y) = (Pen::new(rgb, size - 1.0), size * (1.8 + 1.3 * row as f64));
-        let length = text_width(&cliff.label, pen.size);
-        let start = if x + 5.0 + length < plot.x.pixels.1 {
-            x + 5.0
-        } else {
-            (x - 5.0 - length).max(plot.x.pixels.0 + 2.0)
-        };
-        if !compact || row == 0 {
-            scene.rect(
-                (start - 2.0, y - 0.55 * size),
-                (start + length + 2.0, y + 0.55 * size),
-                Pen::new(theme.surface, 0.0).faded(0.85),
-            );
-            if start > x || start + length > x {
-                scene.text((start, y), &cliff.label, pen)
-            } else {
-                scene.text((x - 5.0, y), &cliff.label, pen.aligned(-1))
-            }
-        }
+        let (x, y) = (plot.x.pixel(cliff.at).round() + 0.5, size * (1.8 + 1.3 * row as f64));
+        scene.dashed(&[(x, y - 0.6 * size), (x, plot.zero)], Pen::new(rgb, 1.0).faded(0.8), &[3.0, 4.0]);
+        let (pen, length) = (Pen::new(rgb, size - 1.0), text_width(&cliff.label, size - 1.0));
+        let (room_before, room_after) = (x - 5.0 - plot.x.pixels.0, plot.x.pixels.1 - x - 5.0);
+        let before = room_before >= length.min(room_after);
+        let start = if before { (x - 5.0 - length).max(0.0) } else { x + 5.0 };
+        labels.rect(
+            (start, y - 0.5 * size),
+            (start + length, y + 0.5 * size),
+            Pen::new(theme.surface, 0.0).faded(0.8),
+        );
+        labels.text(
+            (if before { start + length } else { start }, y),
+            &cliff.label,
+            pen.aligned(if before { -1 } else { 1 }),
+        );
     }
+    labels
 }
 
 fn draw_markers(scene: &mut Scene, chart: &Chart, plot: &Plot, theme: &Theme, size: f64) {
@@ -200,7 +207,7 @@ fn draw_markers(scene: &mut Scene, chart: &Chart, plot: &Plot, theme: &Theme, si
         scene.line(&[(x, y - r), (x + r, y), (x, y + r), (x - r, y), (x, y - r), (x + r, y)], pen);
         let before = x + text_width(&marker.label, size) + 12.0 > plot.x.pixels.1;
         scene.text(
-            (x + if before { -r } else { r }, y + 1.3 * size),
+            (if before { plot.x.pixels.1 } else { x + r }, y + 1.7 * size),
             &marker.label,
             Pen::new(pen.rgb, size - 1.0).aligned(if before { -1 } else { 1 }),
         );

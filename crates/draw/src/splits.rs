@@ -28,13 +28,6 @@ pub fn heat_map(
     size: (f64, f64),
 ) -> (Scene, Plot) {
     let mut scene = Scene::new(size);
-    let plot = plot(
-        size,
-        TEXT,
-        (first_row, map.columns.last().map_or(1.0, |column| column.0)),
-        (100.0, Unit::Percent),
-    );
-    plot.draw_axes(&mut scene, theme, TEXT, "Rows");
     // The first columns hold a handful of leaves, and would set the scale for all.
     let darkest = map
         .columns
@@ -43,10 +36,23 @@ pub fn heat_map(
         .flat_map(|column| &column.1)
         .max()
         .map_or(1.0, |most| f64::from(*most).max(1.0));
+    let mut plot = plot(
+        size,
+        TEXT,
+        (first_row, map.columns.last().map_or(1.0, |column| column.0)),
+        (100.0, Unit::Percent),
+    );
+    // Leaves are seldom much under half full, so the axis starts just below the emptiest that show.
+    let shows = |bin: &usize| {
+        map.columns.iter().skip(map.columns.len() / 8).any(|column| f64::from(column.1[*bin]) > darkest / 4.0)
+    };
+    let lowest = (0..FILL_BINS).find(shows).unwrap_or(0).saturating_sub(1) / 5 * 5;
+    plot.y.domain.0 = 100.0 * lowest as f64 / FILL_BINS as f64;
+    plot.draw_axes(&mut scene, theme, TEXT, "Rows");
     let mut left = plot.x.pixels.0;
     for (rows, shares) in &map.columns {
         let right = plot.x.pixel(*rows).round();
-        for (bin, share) in shares.iter().enumerate().filter(|(_, share)| **share > 0) {
+        for (bin, share) in shares.iter().enumerate().skip(lowest).filter(|(_, share)| **share > 0) {
             let [bottom, top] =
                 [bin, bin + 1].map(|edge| plot.y.pixel(100.0 * edge as f64 / FILL_BINS as f64).round());
             scene.rect(

@@ -51,7 +51,7 @@ pub struct Importer {
 }
 
 fn within(file: &str, error: &BadFile) -> BadFile {
-    BadFile(if file.is_empty() { error.0.clone() } else { format!("{file}: {error}") })
+    BadFile(if file.is_empty() || file == "-" { error.0.clone() } else { format!("{file}: {error}") })
 }
 
 impl Importer {

@@ -30,7 +30,8 @@ fn every_way_of_saving_a_file_gives_the_clean_result() {
             format!("{mark}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(unit).collect::<Vec<u8>>()
         };
         let data = "\nCOPY t (a) FROM stdin;\nit's; \\N create table no (\n\\.x\n\\.\n";
-        let saved: [Vec<u8>; 10] = [
+        let saved: [Vec<u8>; 11] = [
+            text.replace(' ', "\u{A0}").into(),
             text.replace('\n', "\r\n").into(),
             text.replace('\n', "\r").into(),
             format!("\u{FEFF}{text}").into(),
@@ -54,7 +55,10 @@ fn every_way_of_saving_a_file_gives_the_clean_result() {
 #[test]
 fn a_file_that_cannot_be_read_gets_its_cause() {
     let deep = (0..70).map(|n| format!("create table t{} () inherits (t{n});", n + 1)).collect::<String>();
-    let cases: [(Vec<u8>, &str); 14] = [
+    let columns: Vec<String> = (0..1600).map(|n| format!("c{n} int")).collect();
+    let wide: String = (0..7000).map(|n| format!("create table w{n} () inherits (w);")).collect();
+    let cases: [(Vec<u8>, &str); 15] = [
+        (format!("create table w ({}); {wide}", columns.join(",")).into(), "10 million columns"),
         ("".into(), "empty"),
         ("-- nothing\n".into(), "empty"),
         (b"PGDMP\x01\x0f\0\x04".into(), "pg_restore --schema-only"),

@@ -78,5 +78,8 @@ pub(crate) fn panel(inputs: &Inputs, spec: &Spec, cliffs: &[Cliff]) -> Option<Pa
         }
     };
     let rows = limits.into_iter().map(|(label, at)| vec![label, whole(at), when(at)]).collect();
-    Some(Panel::table("Budget and growth", text, &["Limit", "Partitions", "Reached"], rows))
+    Some(
+        Panel::table("Budget and growth", text, &["Limit", "Partitions", "Reached"], rows)
+            .on(crate::Basis::Extrapolated),
+    )
 }

@@ -135,7 +135,8 @@ pub fn change(old: f64, new: f64) -> String {
 }
 
 pub fn times(ratio: f64) -> String {
-    significant(ratio, 2) + " times"
+    // Rounded down, so that 1.99 does not read as a threshold of 2 that it has not reached.
+    significant(if ratio < 10.0 { (ratio * 10.0 + 1e-9).floor() / 10.0 } else { ratio }, 2) + " times"
 }
 
 /// The date so many days after 1970-01-01.

@@ -85,6 +85,8 @@ fn holds_ddl(body: &str) -> bool {
 
 impl Reader {
     pub fn new(text: String, purpose: Purpose) -> Reader {
+        // SQL that is copied from a web page comes with no-break spaces.
+        let text = if text.contains('\u{A0}') { text.replace('\u{A0}', " ") } else { text };
         Reader { text, purpose, position: 0, mark: (0, 1, 1) }
     }
 

@@ -87,7 +87,7 @@ pub fn Console(PageProps { notices }: &PageProps) -> Html {
                 <div class="actions">
                     <button type="button" class="primary" title="Ctrl+Enter" onclick={run.reform(|_| ())}>{ "Run" }</button>
                     <button type="button" disabled={entries.is_empty()} onclick={undo.reform(|_| ())}>{ "Undo" }</button>
-                    <small>{ "Stock's scans and rows are exact, and the fixes' are reconstructed. Messages are a floor, except for ATTACH and DETACH." }</small>
+                    <small>{ "Stock's scans and rows are exact, and the fixes' are reconstructed. Messages are estimates, except for ATTACH and DETACH." }</small>
                 </div>
             </section>
             { failure(answer.failure.as_ref()) }

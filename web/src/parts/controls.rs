@@ -177,7 +177,12 @@ pub fn Rail() -> Html {
     };
     let flip = {
         let open = open.clone();
-        Callback::from(move |_| open.set(!*open))
+        Callback::from(move |_| {
+            // The sheet covers the lower part of the screen, so the chart moves into the upper.
+            let chart = browser::document().query_selector(".main-chart .plot").ok().flatten();
+            chart.filter(|_| !*open).into_iter().for_each(|chart| chart.scroll_into_view());
+            open.set(!*open);
+        })
     };
     let folded = |summary: &str, keys: Vec<&'static str>| html! { if !keys.is_empty() { <details><summary>{ summary }</summary><Controls {keys} /></details> } };
     html! {

@@ -13,6 +13,17 @@ pub fn Header() -> Html {
     let shared = use_shared();
     let scenario = shared.scenario();
     let link = |page: Page, label: &str| html! { <a href={scenario.on_page(page).link()} aria-current={(page == scenario.page).then_some("page")}>{ label }</a> };
+    use_effect_with(scenario.page, |_| {
+        // On a phone the list of pages scrolls sideways.
+        let current = browser::document().query_selector("nav [aria-current]").ok().flatten();
+        if let Some((nav, link)) = current.and_then(|link| Some((link.parent_element()?, link))) {
+            nav.scroll_by_with_x_and_y(
+                link.get_bounding_client_rect().left()
+                    - f64::from(nav.client_width() - link.client_width()) / 2.0,
+                0.0,
+            );
+        }
+    });
     let other_theme = if shared.is_dark() { "light" } else { "dark" };
     html! {
         <header class="top">

@@ -52,6 +52,7 @@ impl Catalog {
         } else if own.columns.len() >= MAX_COLUMNS {
             refuse!("a table can have at most {MAX_COLUMNS} columns");
         }
+        self.count_columns(tables.len())?;
         for oid in tables {
             if self.store.table(oid).column(&definition.name).is_none() {
                 self.store.table_mut(oid).columns.push(Column {
@@ -234,7 +235,7 @@ impl Catalog {
                 Some(not_null) if only => not_null.local = true,
                 // Before 18 nothing records where a NOT NULL came from.
                 Some(not_null) if has_rows && (not_null.local || inherited) => {}
-                _ if only => {}
+                None => {}
                 _ => self.drop_not_null(child, name, false)?,
             }
         }

@@ -233,8 +233,13 @@ impl Catalog {
         for (oid, key) in self.keys_from(partition) {
             if key.parent.is_some() {
                 self.set_key_parent(oid, None);
-                if self.version >= Version::V15 {
-                    self.extend_referenced(oid, &key)?;
+                match self.version {
+                    version if version >= Version::V15 => self.extend_referenced(oid, &key)?,
+                    // Seen on 13.23 and 14.23: such a key is lost without a word.
+                    Version::V13 | Version::V14 if self.store.table(key.target).is_partitioned() => {
+                        self.delete_constraint(oid)
+                    }
+                    _ => {}
                 }
                 self.invalidate_key(key.target, partition);
             }

@@ -34,6 +34,7 @@ impl Catalog {
         let (columns, unknown_columns) = self.gather_columns(create, &parents)?;
         let (count, defaults) =
             (columns.len(), columns.iter().filter(|column| column.definition.has_default).count());
+        self.count_columns(count)?;
         let wide = columns
             .iter()
             .any(|column| matches!(column.definition.kind, ColumnType::Text | ColumnType::Variable));

@@ -47,7 +47,7 @@ pub static SPEC: Spec = Spec {
     ],
     view: ["partitions", "shared_locks", "log"],
     partitions: [1000, 100_000],
-    thresholds: ["fast path full", "100 shared locks", "a tenth of connections fill the table"],
+    thresholds: ["fast path full", "100 shared locks", "10% of connections fill the table"],
     budget: Some(Budget { label: "Such queries at once", default: 10, fits: |inputs, queries| Held::of(inputs).to_fill.is_none_or(|to_fill| to_fill as f64 >= queries) }),
     validate: require_a_table,
     lacks: |_| None,

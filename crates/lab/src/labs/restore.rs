@@ -101,7 +101,10 @@ fn measure(inputs: &Inputs, variant: &str, wanted: Option<&str>) -> Point {
     let census = inputs.census();
     let phases = phases(inputs, &census, variant);
     let total = |part: fn(&(PhaseWork, [f64; 2])) -> f64| phases.iter().map(part).sum::<f64>();
-    let (rows, exact) = (census.rows(), Basis::Exact.within(inputs.is_verified()));
+    // The tested build of 12 derives the rows of some foreign keys otherwise.
+    let in_doubt = inputs.imported.is_some() && inputs.version() == Version::V12;
+    let (rows, exact) =
+        (census.rows(), if in_doubt { Basis::Modelled } else { Basis::Exact.within(inputs.is_verified()) });
     let counts = if variant == "stock" { exact } else { Basis::Reconstructed };
     // The unit costs rest on one published schema, so only schemas near its size count as measured.
     let measured = inputs.version() >= Version::V18
@@ -225,7 +228,8 @@ fn explain(inputs: &Inputs) -> Explanation {
         text,
         &["Restored into", "Rows", "Examined", "Time"],
         vec![row("17"), row("18")],
-    );
+    )
+    .on(stock.basis("seconds"));
 
     let runs = census.confrelid_runs();
     let sizes = [

@@ -178,6 +178,12 @@ fn generated_statements_have_the_servers_counters() {
     let (_server, mut client, version) = crate::start();
     let (mut unlisted, mut listed) = (Vec::new(), 0);
     for seed in crate::seeds(9) {
+        if seed % 20 == 0 {
+            // Dead rows change no counter, but would make every count slower than the last.
+            client
+                .batch_execute("vacuum pg_class, pg_constraint, pg_depend, pg_attribute, pg_inherits")
+                .unwrap();
+        }
         let statements = Generator::scenario(seed, version);
         let Some(difference) = first_difference(&mut client, version, &statements) else { continue };
         let script = shrink(&mut client, version, &statements, &difference).join(";\n");

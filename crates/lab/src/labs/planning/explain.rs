@@ -54,7 +54,8 @@ pub(super) fn explain(inputs: &Inputs) -> Explanation {
         text,
         &["Version", "List comparisons", "Tables opened", "Time"],
         MILESTONES.into_iter().zip(CHANGES).map(row).collect(),
-    );
+    )
+    .on(Basis::Extrapolated);
 
     let key = scenario.whole("key");
     let probes = route(&hierarchy, key).probes;

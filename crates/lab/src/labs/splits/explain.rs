@@ -74,7 +74,7 @@ pub(super) fn scorecard(inputs: &Inputs, points: &[Point]) -> Option<Panel> {
 }
 
 /// Counts by powers of two from 4 ns, for shifted and for equally good: Dmitry Dolgov's, and those
-/// of `./dev bench` for our own pick alone (truth/btree/pick-times.json).
+/// of `./dev bench` for our own pick alone.
 pub const PICK_TIMES: [(&str, Tone, [u32; 10]); 4] = [
     ("Shifted, published", Tone::Sky, [2, 9433, 11365, 3940, 1255, 595, 72, 0, 0, 1]),
     ("Equally good, published", Tone::Amber, [1, 8265, 10391, 4982, 1155, 698, 79, 2, 0, 10]),

@@ -49,7 +49,8 @@ pub(super) fn explain(inputs: &Inputs) -> Explanation {
         text,
         &["Scans and time", "First statement", "Later ones"],
         lines.iter().map(row).collect(),
-    );
+    )
+    .on(inputs.measure("stock", None).basis("tps"));
     Explanation {
         panels: vec![breakdown, cold],
         pictures: has_target(&inputs.scenario).then(|| picture(&inputs.scenario)).into_iter().collect(),
