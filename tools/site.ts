@@ -17,6 +17,9 @@ const [worker] = buildSync({ entryPoints: ["web/pglite/worker.ts"], bundle: true
 for (const name of ["pglite.wasm", "initdb.wasm", "pglite.data", "pageinspect.tar.gz"]) cpSync(join(pglite, name), join(site, "pglite", name));
 writeFileSync(join(site, "pglite/worker.js"), (worker?.text ?? "").replace("../pageinspect.tar.gz", "./pageinspect.tar.gz"));
 
+const minified = (_: string, css: string): string => `<style>${transformSync(css, { loader: "css", minify: true }).code}</style>`;
+writeFileSync(join(site, "index.html"), read("index.html").replace(/<style[^>]*>([^]*?)<\/style>/g, minified));
+
 let inlined = "";
 for (const name of ["playground", "toolbox"]) {
   const bindings = transformSync(read(`${name}.js`), { minify: true }).code;

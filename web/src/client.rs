@@ -224,9 +224,13 @@ impl Answer {
             // What comes last stays from the report before, so that the page does not jump.
             Response::Report(new) => {
                 self.progress = new.progress;
-                if let Some(old) = self.report().filter(|_| !new.is_complete()) {
-                    new.explanation = new.explanation.take().or_else(|| old.explanation.clone());
-                    (new.budget, new.warning_at) = (old.budget.clone(), old.warning_at);
+                if let Some(old) = self.report() {
+                    if new.explanation.is_none() {
+                        (new.explanation, new.budget) = (old.explanation.clone(), old.budget.clone());
+                    }
+                    if !new.has_outlook {
+                        new.warning_at = old.warning_at;
+                    }
                     if new.verdict.answer.is_empty() {
                         (new.verdict, new.severity) = (old.verdict.clone(), old.severity);
                     }

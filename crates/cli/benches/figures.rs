@@ -81,6 +81,12 @@ fn pick_histogram(policy: Policy) -> [u32; 10] {
     counts
 }
 
+fn on_new_server<T>(work: impl FnOnce(&mut Session) -> Result<T, String>) -> T {
+    let server = PrivateServer::start("").unwrap();
+    work(&mut Session::new(&mut server.connect("postgres").unwrap(), &AtomicBool::new(false)).unwrap())
+        .unwrap()
+}
+
 fn main() {
     let server = PrivateServer::start("-c shared_buffers=1GB").unwrap();
     let mut client = server.connect("postgres").unwrap();
@@ -143,9 +149,10 @@ fn main() {
         "20× or more",
     );
 
-    let running = AtomicBool::new(false);
-    let mut session = Session::new(&mut client, &running).unwrap();
-    let calibration = Some(calibrate(&mut session, &|_, _, _| ()).unwrap().into());
+    drop((client, server));
+
+    // Each measurement gets a new server, since dropped tables leave its catalogs bloated.
+    let calibration = Some(on_new_server(|session| calibrate(session, &|_, _, _| ())).into());
     let predict = |scenario: &Scenario, metric| {
         Inputs { calibration: calibration.clone(), ..scenario.clone().into() }
             .measure("stock", None)
@@ -154,14 +161,13 @@ fn main() {
     for shape in [
         "tables=8&partitions=80&indexes=3&not_null=30",
         "tables=2&partitions=300&depth=2&indexes=2&not_null=12",
-        "tables=20&partitions=50&depth=3&indexes=6&not_null=6",
+        "tables=10&partitions=30&depth=3&indexes=6&not_null=6",
     ] {
         let (restore, upserts) =
             (scenario(&format!("restore?{shape}")), scenario(&format!("upserts?{shape}")));
-        let errors = [
-            predict(&restore, "seconds") / session.restore(&restore).unwrap().0,
-            predict(&upserts, "tps") * session.upsert(&upserts).unwrap() / 1e6,
-        ];
+        let (microseconds, (seconds, _)) =
+            on_new_server(|session| Ok((session.upsert(&upserts)?, session.restore(&restore)?)));
+        let errors = [predict(&restore, "seconds") / seconds, predict(&upserts, "tps") * microseconds / 1e6];
         row(
             &format!("Calibrated restore time and upsert rate, `{shape}`"),
             errors.map(|ratio| format!("{:+.0}%", 100.0 * (ratio - 1.0))).join(", "),
@@ -169,6 +175,8 @@ fn main() {
         );
     }
 
+    let server = PrivateServer::start("").unwrap();
+    let mut client = server.connect("postgres").unwrap();
     let mut probes = serde_json::Map::new();
     for name in ["upserts", "restore", "locks", "splits"] {
         let probe = Probe::new(&scenario(name)).unwrap();

@@ -232,7 +232,7 @@ fn draw_end_labels(
     };
     let mut labels: Vec<(f64, Vec<String>, &Series)> =
         series.iter().map(|series| (end(series), end_label(series, narrow), *series)).collect();
-    labels.sort_by(|a, b| a.0.total_cmp(&b.0));
+    labels.sort_by_cached_key(|label| (label.0 * 100.0) as i64);
     // Each label's top: pushed down past the one above, then up to stay above the one below.
     let height = |lines: &[String]| lines.len() as f64 * line_height + 2.0;
     let mut edge = 0.0_f64;

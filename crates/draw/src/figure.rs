@@ -18,6 +18,7 @@ pub fn figure(scenario: &Scenario, report: &Report, address: &str, theme: &Theme
     let data = &report.chart;
     let title = format!("{}: {}", scenario.spec().map_or("", |spec| spec.title), data.y.label);
     scene.text((MARGIN, 52.0), title, Pen::new(theme.ink, 30.0).bold());
+    scene.text((SIZE.0 - MARGIN, 52.0), "pgcliff", Pen::new(theme.muted, 18.0).bold().aligned(-1));
     let mut top = 92.0;
     for line in wrap(&report.verdict.answer, 118) {
         scene.text((MARGIN, top), line, Pen::new(theme.ink, 18.0));
@@ -44,7 +45,7 @@ pub fn figure(scenario: &Scenario, report: &Report, address: &str, theme: &Theme
     let notes = [
         parameters.join(", "),
         format!("Basis: {}.{credit}", bases.join(", ")),
-        format!("pgcliff  {address}{}", scenario.link()),
+        format!("{address}{}", scenario.link()),
     ];
     let lines: Vec<String> = notes.iter().flat_map(|note| wrap(note, 150)).collect();
     let bottom = SIZE.1 - 20.0 - 19.0 * lines.len() as f64;

@@ -158,8 +158,8 @@ pub fn anatomy(split: &Anatomy, theme: &Theme, size: (f64, f64)) -> Scene {
         .map(|(outcome, variant)| (ranking.candidates[outcome.rank], variant))
         .collect();
     let leftward = x(picks.iter().map(|pick| usize::from(pick.0.cut)).max().unwrap_or(0)) > size.0 - 125.0;
-    picks.sort_by_key(
-        |(candidate, _)| if leftward { -i32::from(candidate.cut) } else { i32::from(candidate.cut) },
+    picks.sort_by_cached_key(
+        |(candidate, _)| if leftward { -i64::from(candidate.cut) } else { i64::from(candidate.cut) },
     );
     for (row, (candidate, variant)) in picks.into_iter().enumerate() {
         let (at, top, rgb) = (

@@ -69,7 +69,7 @@ pub(crate) fn panel(inputs: &Inputs, spec: &Spec, cliffs: &[Cliff]) -> Option<Pa
     let limits =
         cliffs.iter().map(|cliff| (format!("{}: {}", cliff.severity.name(), cliff.label), cliff.at as u64));
     let mut limits: Vec<_> = limits.chain(over.map(|over| ("over budget".to_owned(), over))).collect();
-    limits.sort_by_key(|limit| limit.1);
+    limits.sort_by_cached_key(|limit| limit.1 as i64);
     let when = |at: u64| {
         if at <= now {
             "already".to_owned()

@@ -66,7 +66,8 @@ pub fn json(scenario: &Scenario, report: &Report, curves: bool) -> Json {
 pub fn table(chart: &Chart) -> Vec<Vec<String>> {
     let series: Vec<_> = chart.series.iter().filter(|series| !series.points.is_empty()).collect();
     let mut xs: Vec<f64> = series.iter().flat_map(|series| &series.points).map(|point| point.0).collect();
-    xs.sort_by(f64::total_cmp);
+    // Numbers that are not negative order as their bits do.
+    xs.sort_by_cached_key(|x| x.to_bits() as i64);
     xs.dedup();
     let plain = |value: f64, rough: bool| {
         let digits = if rough {

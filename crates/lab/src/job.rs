@@ -15,6 +15,8 @@ pub enum Detail {
     Point,
     /// Also the main chart and its cliffs.
     Curves,
+    /// Also how many partitions it takes to reach a warning.
+    Outlook,
     /// Also the panels and the pictures.
     Everything,
 }
@@ -122,9 +124,10 @@ impl Job {
                     report.progress = 0.9 * sweep.progress();
                     return true;
                 }
-                Stage::Distance
+                if self.detail == Detail::Curves { Stage::Done } else { Stage::Distance }
             }
             Stage::Distance => {
+                report.has_outlook = true;
                 if has_severity && spec.budget.is_some() {
                     let cliffs = budget::cliffs(inputs, spec, "partitions", (1, spec.partitions[1]));
                     report.warning_at = cliffs

@@ -281,6 +281,8 @@ pub struct Report {
     pub budget: Option<Panel>,
     /// The partitions at which the severity first reaches `warning`, within the lab's search.
     pub warning_at: Option<u64>,
+    /// Whether that search has been made.
+    pub has_outlook: bool,
     pub heat_maps: Vec<HeatMap>,
     /// From 0 to 1.
     pub progress: f32,

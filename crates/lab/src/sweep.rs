@@ -41,7 +41,7 @@ fn places(chart: &Chart, samples: u64, current: Option<u64>) -> Vec<u64> {
             as u64
     };
     let mut order: Vec<u64> = (1..samples).collect();
-    order.sort_by_key(|i| std::cmp::Reverse(i.trailing_zeros()));
+    order.sort_by_cached_key(|i| -i64::from(i.trailing_zeros()));
     let current = current.filter(|x| *x as f64 >= first);
     let mut places = Vec::new();
     for x in current.into_iter().chain([0, samples].into_iter().chain(order).map(at)) {

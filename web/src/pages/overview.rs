@@ -69,13 +69,13 @@ pub fn Overview(PageProps { notices }: &PageProps) -> Html {
     // The index does not depend on the schema, so moving a slider does not grow it again.
     let index = scenario_for(&Scenario::default().with_text("pg", scenario.text("pg")), Page::Splits);
     let answers = [
-        use_lab(&shared, &labs[0], Detail::Curves, true),
-        use_lab(&shared, &labs[1], Detail::Curves, true),
-        use_lab(&shared, &labs[2], Detail::Curves, true),
-        use_lab(&shared, &labs[3], Detail::Curves, true),
-        use_lab(&shared, &labs[4], Detail::Curves, true),
-        use_lab(&shared, &labs[5], Detail::Curves, true),
-        use_lab(&shared, &index, Detail::Curves, true),
+        use_lab(&shared, &labs[0], Detail::Outlook, true),
+        use_lab(&shared, &labs[1], Detail::Outlook, true),
+        use_lab(&shared, &labs[2], Detail::Outlook, true),
+        use_lab(&shared, &labs[3], Detail::Outlook, true),
+        use_lab(&shared, &labs[4], Detail::Outlook, true),
+        use_lab(&shared, &labs[5], Detail::Outlook, true),
+        use_lab(&shared, &index, Detail::Outlook, true),
     ];
     let upgrade =
         use_worker((!shared.state.dragging).then(|| Request::Upgrade(shared.subject(scenario))), &[]);

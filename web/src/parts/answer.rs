@@ -11,7 +11,9 @@ use crate::protocol::Request;
 /// Runs a scenario. One whose keys clash is refused at once, and the last good report stays.
 #[hook]
 pub fn use_lab(shared: &Shared, scenario: &Scenario, detail: Detail, wanted: bool) -> Answer {
-    let problem = scenario.validate().err();
+    // During a drag only the chart is worked out. The split lab's runs are too dear to repeat for that.
+    let brief = shared.state.dragging && scenario.page != pgcliff_lab::Page::Splits;
+    let (problem, detail) = (scenario.validate().err(), if brief { Detail::Curves } else { detail });
     let mut answer = use_worker(
         (wanted && problem.is_none()).then(|| Request::Lab(shared.subject(scenario), detail)),
         &[],

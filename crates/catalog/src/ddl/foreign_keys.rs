@@ -182,7 +182,18 @@ impl Catalog {
             self.invalidate_key(key.target, partition);
             return Ok(());
         }
-        let key = Key { table: partition, parent: Some(parent), ..key.clone() };
+        let taken = |name: &Name| self.find_constraint(partition, name).is_some();
+        let name = match taken(&key.name) {
+            false => key.name.clone(),
+            true if self.version >= Version::V18 => choose_name(&key.name, "", "1", taken),
+            true => choose_name(
+                &self.store.table(partition).name,
+                &key.definition.columns.join("_"),
+                "fkey",
+                taken,
+            ),
+        };
+        let key = Key { name, table: partition, parent: Some(parent), ..key.clone() };
         let oid = self.insert_key(key.clone())?;
         self.extend_referencing(oid, &key)
     }

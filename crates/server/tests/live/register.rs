@@ -61,4 +61,24 @@ pub const REGISTER: &[Accepted] = &[
         alter table t1 add constraint k foreign key (r) references t1 (a);
         create table t2 partition of t1 default",
     },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "12.3 merges equal indexes that LIKE copies. The simulator copies each, as later releases do.",
+        holds: &["(like "],
+        what: &["rows and indexes"],
+        witness: "create table t1 (a int primary key); create index on t1 (a); create table t2 (like t1 including all)",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "After a DETACH, 12.3 goes on using the old bounds that it has cached for the tables further down.",
+        holds: &["detach", "insert"],
+        what: &["refusal"],
+        witness: "create table t1 (a int primary key, c int) partition by list (a);
+        create table t2 partition of t1 for values in (0) partition by range (a);
+        create table t3 partition of t2 default partition by range (a);
+        create table t4 partition of t3 default;
+        select * from t1 where c = 1;
+        alter table t1 detach partition t2;
+        insert into t3 values (7) on conflict (a) do nothing",
+    },
 ];

@@ -86,7 +86,7 @@ fn heap_strip(label: &str, snapshot: &Snapshot, length: f64) -> Part {
         }
     }
     // The pins are drawn last, so that nothing covers them.
-    runs.sort_by_key(|run| run.2 == Tone::Stock);
+    runs.sort_by_cached_key(|run| i64::from(run.2 == Tone::Stock));
     runs.into_iter().for_each(|(from, to, tone)| strip.add(from as f64, to as f64, length, tone));
     Part::Strip(strip)
 }

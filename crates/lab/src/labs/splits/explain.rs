@@ -78,8 +78,8 @@ pub(super) fn scorecard(inputs: &Inputs, points: &[Point]) -> Option<Panel> {
 pub const PICK_TIMES: [(&str, Tone, [u32; 10]); 4] = [
     ("Shifted, published", Tone::Sky, [2, 9433, 11365, 3940, 1255, 595, 72, 0, 0, 1]),
     ("Equally good, published", Tone::Amber, [1, 8265, 10391, 4982, 1155, 698, 79, 2, 0, 10]),
-    ("Shifted, ours", Tone::Blue, [0, 0, 0, 0, 0, 0, 0, 0, 0, 1]),
-    ("Equally good, ours", Tone::Green, [0, 0, 0, 0, 0, 0, 0, 0, 0, 1]),
+    ("Shifted, ours", Tone::Blue, [0, 18578, 6062, 323, 1, 32, 1, 0, 0, 3]),
+    ("Equally good, ours", Tone::Green, [0, 0, 0, 0, 0, 24317, 624, 18, 24, 17]),
 ];
 
 pub(super) fn pick_times() -> Panel {

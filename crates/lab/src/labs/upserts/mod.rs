@@ -169,7 +169,7 @@ fn work(inputs: &Inputs, variant: &str) -> Work {
         // The dearest leaves, since a finding is about the worst case.
         let hierarchy = catalog.hierarchy(table);
         let mut leaves: Vec<_> = hierarchy.leaves().collect();
-        leaves.sort_by_key(|leaf| std::cmp::Reverse(hierarchy.index_count(leaf) * u64::from(leaf.level + 1)));
+        leaves.sort_by_cached_key(|leaf| -(hierarchy.index_count(leaf) as i64) * i64::from(leaf.level + 1));
         leaves.truncate(touched as usize);
         let oids: Vec<Oid> = leaves.iter().map(|leaf| leaf.oid).collect();
         work.add(catalog.preview_upsert(patches, table, &oids), 1.0);
