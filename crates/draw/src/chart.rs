@@ -207,7 +207,7 @@ fn draw_markers(scene: &mut Scene, chart: &Chart, plot: &Plot, theme: &Theme, si
         scene.line(&[(x, y - r), (x + r, y), (x, y + r), (x - r, y), (x, y - r), (x + r, y)], pen);
         let before = x + text_width(&marker.label, size) + 12.0 > plot.x.pixels.1;
         scene.text(
-            (if before { plot.x.pixels.1 } else { x + r }, y + 1.7 * size),
+            (if before { plot.x.pixels.1 } else { x + r }, y + 2.6 * size),
             &marker.label,
             Pen::new(pen.rgb, size - 1.0).aligned(if before { -1 } else { 1 }),
         );

@@ -101,8 +101,8 @@ fn measure(inputs: &Inputs, variant: &str, wanted: Option<&str>) -> Point {
     let census = inputs.census();
     let phases = phases(inputs, &census, variant);
     let total = |part: fn(&(PhaseWork, [f64; 2])) -> f64| phases.iter().map(part).sum::<f64>();
-    // The tested build of 12 derives the rows of some foreign keys otherwise.
-    let in_doubt = inputs.imported.is_some() && inputs.version() == Version::V12;
+    // Up to 14, servers derive the rows of some foreign keys in ways that are not followed.
+    let in_doubt = inputs.imported.is_some() && inputs.version() <= Version::V14;
     let (rows, exact) =
         (census.rows(), if in_doubt { Basis::Modelled } else { Basis::Exact.within(inputs.is_verified()) });
     let counts = if variant == "stock" { exact } else { Basis::Reconstructed };

@@ -81,4 +81,15 @@ pub const REGISTER: &[Accepted] = &[
         alter table t1 detach partition t2;
         insert into t3 values (7) on conflict (a) do nothing",
     },
+    Accepted {
+        versions: Version::V13..=Version::V14,
+        reason: "When a table with its own key onto a partitioned table is detached, 13 and 14 mistake that \
+            key's rows for the referenced partitions for inherited keys, and cut them loose.",
+        holds: &["foreign key", "detach partition"],
+        what: &["rows and indexes", "scans and rows returned", "rows inserted and deleted", "refusal"],
+        witness: "create table t1 (a int primary key, r int) partition by hash (a);
+        create table t2 partition of t1 for values with (modulus 3, remainder 0);
+        alter table t2 add constraint k foreign key (r) references t1 (a);
+        alter table t1 detach partition t2",
+    },
 ];

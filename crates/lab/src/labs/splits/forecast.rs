@@ -3,7 +3,7 @@
 use pgcliff_btree::{Build, Settings, Statistical};
 
 use super::{key_kind, settings};
-use crate::format::{Unit, significant, times};
+use crate::format::{Unit, significant};
 use crate::*;
 
 /// The forecast looks this many times as far as the index has come, in steps of this ratio.
@@ -67,7 +67,7 @@ pub(super) fn panels(inputs: &Inputs) -> Vec<Panel> {
         [
             Unit::Count.long(wave.rows, true),
             inputs.date_in((wave.rows - now as f64) / per_day),
-            times(wave.height),
+            significant(wave.height, 2) + "×",
         ]
     };
     let row = |(wave, number): (&Wave, u32)| {

@@ -153,7 +153,7 @@ fn picture(scenario: &Scenario) -> Picture {
                     index,
                     Tone::Green,
                     format!(
-                        "Cache hit: {index} has its {} at hand, with no scan.",
+                        "Cache hit: the entry of {index} says {}, with no scan.",
                         counted(ancestors.into(), "ancestor")
                     ),
                 ),
