@@ -20,6 +20,7 @@ mod inputs;
 mod job;
 pub mod labs;
 mod link;
+mod memo;
 pub mod params;
 pub mod picture;
 mod report;

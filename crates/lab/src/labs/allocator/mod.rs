@@ -8,6 +8,7 @@ use pgcliff_memory::{Build, Counts, Protocol, Tunables, Workload};
 use super::require_a_table;
 use crate::costs::*;
 use crate::format::{Unit, counted, times};
+use crate::memo::Memo;
 use crate::spec::{Budget, Spec};
 use crate::*;
 
@@ -99,17 +100,10 @@ fn workload(inputs: &Inputs, variant: &str) -> Workload {
     }
 }
 
-/// One settled query. The answer, the cliffs and the curves ask for the same runs, and a drag along
-/// the x axis for the same curves.
+/// One settled query.
 fn counts(inputs: &Inputs, variant: &str) -> Counts {
-    thread_local!(static KNOWN: std::cell::RefCell<std::collections::VecDeque<(Workload, Counts)>> = const { std::cell::RefCell::new(std::collections::VecDeque::new()) });
-    let workload = workload(inputs, variant);
-    KNOWN.with_borrow_mut(|known| {
-        let found = known.iter().position(|entry| entry.0 == workload).and_then(|place| known.remove(place));
-        known.truncate(1000);
-        known.push_front(found.unwrap_or_else(|| (workload, workload.settled())));
-        known[0].1
-    })
+    thread_local!(static KNOWN: Memo<Workload, Counts> = const { Memo::new() });
+    KNOWN.with(|known| known.get(workload(inputs, variant), Workload::settled))
 }
 
 /// What the unit costs of a query's time multiply.

@@ -5,6 +5,7 @@
 use pgcliff_catalog::*;
 
 use crate::inputs::Inputs;
+use crate::memo::Memo;
 
 pub const COLUMNS_PER_TABLE: u64 = 100;
 
@@ -205,8 +206,8 @@ pub fn cycle(catalog: &mut Catalog, shape: &Shape) -> [Outcome; 2] {
 /// its own message, and with the cache one for each of its inherited indexes. A property test holds
 /// this equal to the run of the whole tree.
 pub fn reparent(inputs: &Inputs, patches: Patches) -> [Counters; 2] {
-    type Key = (Shape, Version, Patches);
-    thread_local!(static KNOWN: std::cell::RefCell<Vec<(Key, [Counters; 2], u64)>> = const { std::cell::RefCell::new(Vec::new()) });
+    type Known = Memo<(Shape, Version, Patches), ([Counters; 2], u64)>;
+    thread_local!(static KNOWN: Known = const { Memo::new() });
     let shape = inputs.scenario.shape();
     let small = Shape {
         tables: 1,
@@ -215,16 +216,12 @@ pub fn reparent(inputs: &Inputs, patches: Patches) -> [Counters; 2] {
         other_constraints: 0,
         ..shape.clone()
     };
-    let key = (small, inputs.version(), patches);
-    let (counters, shape_rows) = KNOWN.with_borrow_mut(|known| {
-        if !known.iter().any(|entry| entry.0 == key) {
-            let mut catalog = key.0.build(key.1, patches).expect("two tables are within every limit");
-            let rows = catalog.constraint_rows();
-            known.truncate(7);
-            known.insert(0, (key.clone(), cycle(&mut catalog, &key.0).map(|outcome| outcome.counters), rows));
-        }
-        known.iter().find(|entry| entry.0 == key).map(|entry| (entry.1, entry.2)).unwrap_or_default()
-    });
+    let run = |(small, version, patches): &(Shape, Version, Patches)| {
+        let mut catalog = small.build(*version, *patches).expect("two tables are within every limit");
+        let rows = catalog.constraint_rows();
+        (cycle(&mut catalog, small).map(|outcome| outcome.counters), rows)
+    };
+    let (counters, shape_rows) = KNOWN.with(|known| known.get((small, inputs.version(), patches), run));
     let (tables, indexes) = below(inputs);
     let caches = patches.ancestor_cache == AncestorCache::List;
     let (more_rows, more_messages) = (

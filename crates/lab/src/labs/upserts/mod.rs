@@ -7,6 +7,7 @@ use pgcliff_catalog::{Catalog, Counters, Oid, Patches, Shape, Tree, Version};
 use super::{patches, require_a_table};
 use crate::costs::*;
 use crate::format::{count, counted, times, whole};
+use crate::memo::Memo;
 use crate::spec::Spec;
 use crate::*;
 
@@ -136,29 +137,23 @@ impl Work {
     }
 }
 
-/// The cold and the warm statement on a leaf with one index, inherited or its own. Curves ask for
-/// the same few again and again.
+/// The cold and the warm statement on a leaf with one index, inherited or its own.
 fn one_index(depth: u32, inherited: bool, patches: Patches) -> [Counters; 2] {
-    type Key = (u32, bool, Patches);
-    thread_local!(static KNOWN: std::cell::RefCell<Vec<(Key, [Counters; 2])>> = const { std::cell::RefCell::new(Vec::new()) });
-    let key = (depth, inherited, patches);
-    KNOWN.with_borrow_mut(|known| {
-        known.iter().find(|entry| entry.0 == key).map(|entry| entry.1).unwrap_or_else(|| {
-            let run = |local| {
-                let (mut catalog, root, leaf) = path(depth, 1, local, patches);
-                [(); 2].map(|()| catalog.upsert_into(root, &[leaf]).counters)
-            };
-            // An index of the leaf's own is walked only beside an arbiter, so it is the difference.
-            let (without, with) = (run(0), run(1));
-            let own = |i: usize| Counters {
-                inherits_scans: with[i].inherits_scans - without[i].inherits_scans,
-                leaf_indexes: 1,
-                ..Counters::default()
-            };
-            known.push((key, if inherited { without } else { [own(0), own(1)] }));
-            known[known.len() - 1].1
+    thread_local!(static KNOWN: Memo<(u32, bool, Patches), [Counters; 2]> = const { Memo::new() });
+    let run = |local| {
+        let (mut catalog, root, leaf) = path(depth, 1, local, patches);
+        [(); 2].map(|()| catalog.upsert_into(root, &[leaf]).counters)
+    };
+    // An index of the leaf's own is walked only beside an arbiter, so it is the difference.
+    let own = || {
+        let (without, with) = (run(0), run(1));
+        [0, 1].map(|i| Counters {
+            inherits_scans: with[i].inherits_scans - without[i].inherits_scans,
+            leaf_indexes: 1,
+            ..Counters::default()
         })
-    })
+    };
+    KNOWN.with(|known| known.get((depth, inherited, patches), |_| if inherited { run(0) } else { own() }))
 }
 
 fn work(inputs: &Inputs, variant: &str) -> Work {
