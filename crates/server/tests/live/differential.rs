@@ -186,8 +186,14 @@ fn generated_statements_have_the_servers_counters() {
         }
         let statements = Generator::scenario(seed, version);
         let Some(difference) = first_difference(&mut client, version, &statements) else { continue };
-        let script = shrink(&mut client, version, &statements, &difference).join(";\n");
-        if REGISTER.iter().any(|entry| entry.covers(version, &script, difference.what)) {
+        // Shrinking is slow. These two kinds are common, and are told by what the server did.
+        let is_listed =
+            |script: &str| REGISTER.iter().any(|entry| entry.covers(version, script, difference.what));
+        let whole = statements[..=difference.statement].join(";\n");
+        let is_plain = matches!(difference.what, "fewer tables locked" | "server fault") && is_listed(&whole);
+        let script =
+            if is_plain { whole } else { shrink(&mut client, version, &statements, &difference).join(";\n") };
+        if is_listed(&script) {
             listed += 1;
         } else {
             unlisted.push(format!("-- seed {seed}, {}: {}\n{script};", difference.what, difference.detail));

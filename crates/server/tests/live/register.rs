@@ -92,4 +92,16 @@ pub const REGISTER: &[Accepted] = &[
         alter table t2 add constraint k foreign key (r) references t1 (a);
         alter table t1 detach partition t2",
     },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "On ATTACH, 12.3 takes an invalid index for its parent's. Later releases make a new one.",
+        holds: &["only", "attach partition"],
+        what: &["rows and indexes"],
+        witness: "create table t1 (a int, b int) partition by list (a);
+        create table t2 (a int, b int) partition by list (a);
+        create table t3 partition of t2 default;
+        create index on t1 (b);
+        create index on only t2 (b);
+        alter table t1 attach partition t2 default",
+    },
 ];
