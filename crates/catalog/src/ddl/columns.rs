@@ -235,7 +235,8 @@ impl Catalog {
                 Some(not_null) if only => not_null.local = true,
                 // Before 18 nothing records where a NOT NULL came from.
                 Some(not_null) if has_rows && (not_null.local || inherited) => {}
-                None => {}
+                // Nor does a nullable table shield the ones below it then.
+                None if has_rows || only => {}
                 _ => self.drop_not_null(child, name, false)?,
             }
         }

@@ -174,7 +174,7 @@ impl Catalog {
         if let Some((oid, _)) = self.keys_from(partition).into_iter().find(equivalent) {
             // The parent's rows now guard the referenced partitions.
             for derived in self.store.list(Link::DerivedKeys, oid) {
-                if self.store.constraint(derived).table == partition && self.version >= Version::V15 {
+                if self.store.constraint(derived).table == partition && self.version >= Version::V13 {
                     self.delete_constraint(derived);
                 }
             }
@@ -209,7 +209,10 @@ impl Catalog {
 
     /// `CloneForeignKeyConstraints`, for a new or newly attached partition.
     pub(super) fn clone_foreign_keys(&mut self, parent: Oid, partition: Oid) -> Result {
-        for (oid, key) in self.keys_from(parent) {
+        // The server reads them by name, which decides who takes over a key that the partition already has.
+        let mut keys = self.keys_from(parent);
+        keys.sort_by_cached_key(|(oid, _)| self.store.constraint(*oid).name.to_string());
+        for (oid, key) in keys {
             if key.target == partition {
                 refuse!(
                     "\"{}\" cannot become a partition of a table that points at it",

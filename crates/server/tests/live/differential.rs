@@ -219,3 +219,33 @@ fn every_listed_difference_is_still_there() {
         assert!(entry.covers(version, entry.witness, difference.what), "{}: {difference:?}", entry.reason);
     }
 }
+
+/// Shapes that the generator makes too rarely for a short run to meet.
+#[test]
+fn rare_scripts_have_the_servers_counters() {
+    let (_server, mut client, version) = crate::start();
+    for script in [
+        "create table t1 (a int) partition by range (a);
+        create table t2 partition of t1 default partition by range (a);
+        create table t3 (a int primary key);
+        alter table t2 attach partition t3 default;
+        alter table t1 alter a drop not null",
+        "create table t1 (a int unique);
+        create table t2 (a int, r int) partition by range (a);
+        alter table t2 add constraint k6 foreign key (r) references t1 (a);
+        alter table t2 add constraint k15 foreign key (r) references t1 (a);
+        create table t3 (a int, r int, constraint k6 foreign key (r) references t1 (a));
+        alter table t2 attach partition t3 default;
+        alter table t2 detach partition t3;
+        alter table t3 drop constraint k15",
+        "create table t1 (a int primary key) partition by range (a);
+        create table t2 partition of t1 default;
+        create table t3 (r int references t1 (a)) partition by range (r);
+        create table t4 (r int references t1 (a));
+        alter table t3 attach partition t4 default",
+    ] {
+        let statements: Vec<String> = script.split(';').map(str::to_owned).collect();
+        let difference = first_difference(&mut client, version, &statements);
+        assert_eq!(difference.map(|difference| difference.detail), None, "{script}");
+    }
+}
