@@ -157,7 +157,9 @@ impl Job {
 
     /// Whether enough is there to draw a chart that is worth showing.
     pub fn has_outline(&self) -> bool {
-        self.growth.is_some() || self.stage > Stage::Curves || self.report.progress > 0.15
+        self.growth.is_some()
+            || self.stage > Stage::Curves
+            || self.sweep.as_ref().is_some_and(Sweep::spans_axis)
     }
 }
 

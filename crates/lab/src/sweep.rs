@@ -98,6 +98,7 @@ pub(crate) struct Sweep {
     lines: Vec<(Line, Inputs, bool)>,
     pending: VecDeque<(u64, usize)>,
     total: usize,
+    measured: usize,
 }
 
 impl Sweep {
@@ -135,7 +136,7 @@ impl Sweep {
         let places = places(chart, samples, scenario.optional(param.key));
         let pending: VecDeque<_> =
             places.iter().flat_map(|x| (0..lines.len()).map(|line| (*x, line))).collect();
-        Sweep { lines, total: pending.len(), pending }
+        Sweep { lines, total: pending.len(), pending, measured: 0 }
     }
 
     /// Also measures on both sides of a step, so that it is drawn upright.
@@ -147,6 +148,11 @@ impl Sweep {
         );
     }
 
+    /// Whether every line has its first places: the current value and both ends.
+    pub fn spans_axis(&self) -> bool {
+        self.measured >= 3 * self.lines.len()
+    }
+
     pub fn progress(&self) -> f32 {
         1.0 - self.pending.len().min(self.total) as f32 / self.total as f32
     }
@@ -154,6 +160,7 @@ impl Sweep {
     /// Measures one point. False once there is none left.
     pub fn step(&mut self, chart: &mut Chart) -> bool {
         let Some((x, number)) = self.pending.pop_front() else { return false };
+        self.measured += 1;
         let (line, inputs, _) = &self.lines[number];
         let (inputs, points) = (inputs.with(&chart.x.key, x), &mut chart.series[number].points);
         if let Err(place) = points.binary_search_by(|point| point.0.total_cmp(&(x as f64)))
