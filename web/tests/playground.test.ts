@@ -65,7 +65,7 @@ for (const lab of LABS) {
     await settled(page);
     assert.match(page.url(), /=\d+&pin=defaults/);
     await press("Table");
-    assert.match(await page.locator(".table-view thead").innerText(), /pinned/);
+    assert.match(await page.locator(".main-chart .table-view thead").innerText(), /pinned/);
     await page.locator(".presets button").nth(1).press("Enter");
     await settled(page);
     await press("Show the script");
@@ -145,7 +145,7 @@ test("exports hold what the page shows", async () => {
   const { page, errors } = await open(browser, `${site.url}#/upserts?v=1&indexes=8`);
   await settled(page);
   await page.getByRole("button", { name: "Table" }).click();
-  const table = await page.locator(".table-view tr").evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent).join(",")));
+  const table = await page.locator(".main-chart .table-view tr").evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent).join(",")));
   await page.getByRole("button", { name: "Share" }).click();
   const save = async (name: string): Promise<Buffer> => {
     const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name, exact: true }).click()]);
