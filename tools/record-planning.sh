@@ -4,16 +4,8 @@
 #
 #   tools/record-planning.sh /path/to/postgresql/bin
 set -euo pipefail
-bin=$1
-work=$(mktemp -d)
-trap '"$bin/pg_ctl" -D "$work/data" -m immediate stop >/dev/null 2>&1 || true; wait; rm -rf "$work"' EXIT
-cd "$work"
-sql() { "$bin/psql" -h "$work" -U postgres -XqAt -v ON_ERROR_STOP=1 "$@"; }
-options=(-k "$work" -c listen_addresses= -c fsync=off -c autovacuum=off -c max_locks_per_transaction=256
-  -c max_parallel_workers_per_gather=0)
-"$bin/initdb" -U postgres -A trust --locale=C -N -D data >/dev/null 2>&1
-"$bin/pg_ctl" -D data -o "${options[*]}" -l log -w start >/dev/null
-version=$(sql -c 'show server_version')
+# shellcheck source=tools/callgrind.sh
+source "$(dirname "$0")/callgrind.sh" "$1"
 case $version in 9.*) layouts=(inherit) ;; *) layouts=(inherit range) ;; esac
 shapes=(10:1 100:1 600:1 100:4 10,10:1 5,5,5:2)
 
@@ -48,20 +40,16 @@ for layout in "${layouts[@]}"; do
     node "$layout" "$layout$n" 0 "$keys" "${shapes[n]#*:}" "${fanouts[@]}"
   done
 done | sql
-"$bin/pg_ctl" -D data -w stop >/dev/null
 
-valgrind -q --tool=callgrind --dump-before=ReadyForQuery "$bin/postgres" -D data "${options[@]}" >log 2>&1 &
-until sql -c '' 2>/dev/null; do sleep 1; done
+restart_under_callgrind
 for layout in "${layouts[@]}"; do
   for n in "${!shapes[@]}"; do
     for query in 'pruned:pk = 250' 'unpruned:v = 1'; do
       select="select * from $layout$n where ${query#*:};"
-      # The pause lets the next statement flush the pending statistics. The fifth profile is then
-      # the measured query's: the first is the connection's start.
+      # The pause lets the next statement flush the pending statistics.
       pid=$(printf '%s\n' "$select" "$select" '\! sleep 1.1' 'select pg_backend_pid();' "$select" | sql)
-      count=$(awk '$1 == "totals:" { print $2 }' "callgrind.out.$pid.5")
+      count=$(instructions "$pid" 4)
       echo "[\"$version\",\"$layout\",\"${query%%:*}\",[${shapes[n]%:*}],${shapes[n]#*:},$count]"
-      rm -f "callgrind.out.$pid"*
     done
   done
 done
