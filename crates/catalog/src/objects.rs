@@ -47,6 +47,10 @@ impl Table {
         self.partition_key.is_some()
     }
 
+    pub fn column_count(&self) -> usize {
+        self.columns.len()
+    }
+
     pub fn not_null_columns(&self) -> usize {
         self.columns.iter().filter(|column| column.not_null.is_some()).count()
     }

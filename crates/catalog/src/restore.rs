@@ -5,11 +5,15 @@
 //! by reading all of `pg_constraint`, which by then has nearly its final size. It finds none, because
 //! foreign keys come last.
 //!
+//! Each ATTACH also invalidates its parent's partition descriptor, so the next one reads and parses
+//! the bounds of all its siblings again (`RelationBuildPartitionDesc`). No index changes that.
+//!
 //! [`Census::restore`] is the closed form of replaying such a dump. A property test holds it equal
 //! to the replay.
 
-use crate::catalog::Patches;
+use crate::catalog::{Catalog, Patches};
 use crate::census::Census;
+use crate::shape::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -58,5 +62,27 @@ impl Census {
                 rows_examined: full_scans.saturating_mul(rows_after),
             }
         })
+    }
+}
+
+/// The first of a parent's partitions finds no sibling, and the last finds all the others.
+fn bounds_read(partitions: u64) -> u64 {
+    partitions * partitions.saturating_sub(1) / 2
+}
+
+impl Catalog {
+    /// The bounds of siblings that are read in attaching every partition once.
+    pub fn restore_bounds_read(&self) -> u64 {
+        let parents = self.tables().filter(|(_, table)| table.is_partitioned());
+        parents.map(|(oid, _)| bounds_read(self.children(oid).count() as u64)).sum()
+    }
+}
+
+impl Shape {
+    /// The closed form of [`Catalog::restore_bounds_read`].
+    pub fn restore_bounds_read(&self) -> u64 {
+        let mut bounds = 0;
+        self.tree.each_fanout(&mut |_, fanout, nodes| bounds += nodes * bounds_read(fanout));
+        self.tables * bounds
     }
 }

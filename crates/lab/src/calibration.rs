@@ -14,7 +14,8 @@ pub struct Calibration {
     pub server: String,
     /// Values by `Cost::key`.
     pub costs: Vec<(String, f64)>,
-    /// The worst relative error of each fit at its own points.
+    /// The worst relative error of each fit at its own points, and under `drift` how far the server's
+    /// speed varied meanwhile.
     pub errors: Vec<(String, f64)>,
 }
 

@@ -1,4 +1,4 @@
-//! What one unit of work costs. A test in `pgcliff-proof` fits every one of these again from the
+//! What one unit of work costs. A test in `pgcliff-proof` fits every one of [`ALL`] again from the
 //! data named above it, and fails if it has drifted.
 
 pub struct Cost {
@@ -60,12 +60,14 @@ costs! {
     COLUMN_WAL "column.wal_bytes" = 1216.8;
     INDEX_ENTRY "index_entry.instructions" = 8900.0;
     INDEX_ENTRY_WAL "index_entry.wal_bytes" = 64.9;
+    // Callgrind on 18.6: truth/constraints/attach_siblings.json.
+    RESTORE_BOUND "restore.bound.instructions" = 33_880.0;
     // The published restore and upgrade, a single point. Its heap outgrew shared buffers, which makes
     // a row dearer than SCAN_ROW.
     RESTORE_ROW "restore.row.instructions" = 322.0;
-    RESTORE_OBJECT "restore.object.instructions" = 3.015e6;
+    RESTORE_OBJECT "restore.object.instructions" = 2.681e6;
     RESTORE_ROW_NS "restore.row.ns" = 34.5;
-    RESTORE_OBJECT_US "restore.object.us" = 423.0;
+    RESTORE_OBJECT_US "restore.object.us" = 376.2;
     RESTORE_COLUMN_US "restore.column.us" = 27.9;
     UPGRADE_TABLE_US "upgrade.table.us" = 875.0;
     INSTRUCTION_NS "instruction.ns" = 0.1403;
@@ -83,7 +85,23 @@ costs! {
     SPLIT_US "split.us" = 115.2;
 }
 
-/// The costs that `pgcliff calibrate` measures.
+// No published figure tells these apart, so they have a value only where a calibration gives one.
+pub const UPSERT_LEAF_US: Cost = unmeasured("upsert.leaf.us");
+pub const UPSERT_COLUMN_US: Cost = unmeasured("upsert.column.us");
+pub const UPSERT_CHECK_US: Cost = unmeasured("upsert.check.us");
+pub const UPSERT_UPDATE_US: Cost = unmeasured("upsert.update.us");
+pub const UPSERT_COMMIT_US: Cost = unmeasured("upsert.commit.us");
+pub const RESTORE_INDEX_US: Cost = unmeasured("restore.index.us");
+pub const RESTORE_INDEX_ATTACH_US: Cost = unmeasured("restore.index_attach.us");
+pub const RESTORE_CHECK_US: Cost = unmeasured("restore.check.us");
+pub const RESTORE_COLUMN_PAIR_NS: Cost = unmeasured("restore.column_pair.ns");
+pub const RESTORE_BOUND_US: Cost = unmeasured("restore.bound.us");
+
+const fn unmeasured(key: &'static str) -> Cost {
+    Cost { key, value: 0.0 }
+}
+
+/// The costs that every calibration file has.
 pub const CALIBRATED: [Cost; 7] = [
     UPSERT_US,
     UPSERT_INDEX_US,

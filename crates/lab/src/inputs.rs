@@ -67,16 +67,17 @@ impl Inputs {
         spec.map(|spec| (spec.measure)(self, variant, metric)).unwrap_or_default()
     }
 
+    pub(crate) fn calibrated(&self, cost: &Cost) -> Option<f64> {
+        self.calibration.as_ref()?.cost(cost.key)
+    }
+
     pub(crate) fn cost(&self, cost: &Cost) -> f64 {
-        self.calibration.as_ref().and_then(|calibration| calibration.cost(cost.key)).unwrap_or(cost.value)
+        self.calibrated(cost).unwrap_or(cost.value)
     }
 
     /// The basis of a time priced by `cost`: a calibration makes it fitted to the user's machine.
     pub(crate) fn time_basis(&self, cost: &Cost, measured: bool) -> Basis {
-        Basis::Fitted.within(
-            measured
-                || self.calibration.as_ref().is_some_and(|calibration| calibration.cost(cost.key).is_some()),
-        )
+        Basis::Fitted.within(measured || self.calibrated(cost).is_some())
     }
 
     pub(crate) fn imported_table(&self) -> Option<(&Catalog, Oid)> {

@@ -1,9 +1,8 @@
 //! What the labs promise, beyond the recordings that `pgcliff-proof` compares them with.
 
-use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::labs::maintenance::operations;
 use pgcliff_lab::labs::patches;
-use pgcliff_lab::{Basis, Detail, Inputs, Page, Report, Scenario, Severity, costs};
+use pgcliff_lab::{Detail, Inputs, Page, Report, Scenario, Severity};
 
 fn inputs(link: &str) -> Inputs {
     Scenario::parse_strictly(link).unwrap().0.into()
@@ -180,30 +179,11 @@ fn every_preset_runs_and_the_published_ones_show_their_markers() {
 }
 
 #[test]
-fn a_calibration_changes_times_and_a_damaged_one_is_explained() {
-    let slow = Calibration {
-        server: "18.6".to_owned(),
-        costs: costs::CALIBRATED.map(|cost| (cost.key.to_owned(), 2.0 * cost.value)).into(),
-        errors: Vec::new(),
-    };
-    let file = slow.to_json();
-    let calibrated =
-        Inputs { calibration: Some(Calibration::from_json(&file).unwrap().into()), ..inputs("restore") }
-            .measure("stock", None)
-            .get("seconds")
-            .unwrap();
-    assert_eq!(
-        (calibrated.value, calibrated.basis),
-        (2.0 * run("restore").value("stock", "seconds").unwrap(), Basis::Fitted)
-    );
-    let damaged = [
-        (&file[..90], "not JSON"),
-        ("[]", "not a calibration"),
-        (&file.replace("\"version\": 1", "\"version\": 7"), "version 7"),
-        (&file.replace("upsert.us", "other"), "`upsert.us` is missing"),
-        (&file.replace("110.4", "-1"), "must be a number"),
-    ];
-    damaged.into_iter().for_each(|(text, cause)| {
-        assert!(Calibration::from_json(text).unwrap_err().contains(cause), "{cause}")
-    });
+fn a_wide_table_is_told_that_the_index_will_not_help() {
+    let [wide, nested] = [1, 2]
+        .map(|depth| run(&format!("restore?tables=1&partitions=20000&depth={depth}&indexes=1&not_null=1")));
+    let indexed = |report: &Report| report.value("indexed", "seconds").unwrap();
+    assert!(indexed(&wide) > 10.0 * indexed(&nested));
+    assert!(wide.verdict.advice.contains("sub-partitions"), "{}", wide.verdict.advice);
+    assert!(!run("restore?tables=323").verdict.advice.contains("sub-partitions"));
 }

@@ -21,6 +21,7 @@ const FILES: &[(&str, &str)] = files![
     "ancestors/upsert_scans",
     "ancestors/upsert_scans_proposed",
     "btree/split-cost",
+    "constraints/attach_siblings",
     "constraints/list_comparisons",
     "constraints/operations",
     "constraints/operations_proposed",

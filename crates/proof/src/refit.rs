@@ -140,7 +140,14 @@ impl Fits {
         let medians = rows(&published["pg_upgrade_medians"]);
         let [slow, fast] = [0, 1].map(|build| number(&medians[build]["restore_s"]));
         let (shared, ns) = (patched - INDEX_ENTRY.value * entries, 1e9 * fast / patched);
-        let object = (shared - COLUMN.value * census.not_null_columns as f64) / objects;
+        let siblings: Vec<Observation> = rows(&file("constraints/attach_siblings"))
+            .iter()
+            .map(|row| (vec![1.0, number(&row["siblings"])], number(&row["instructions"])))
+            .collect();
+        self.set(RESTORE_BOUND, least_squares(&siblings)[1]);
+        let bounds = inputs(PUBLISHED_RESTORE).scenario.shape().restore_bounds_read() as f64;
+        let object =
+            (shared - COLUMN.value * census.not_null_columns as f64 - RESTORE_BOUND.value * bounds) / objects;
         self.set(RESTORE_ROW, (master - shared) / examined);
         self.set(RESTORE_OBJECT, object);
         self.set(RESTORE_ROW_NS, (1e9 * slow - shared * ns) / examined);

@@ -57,11 +57,10 @@ impl Tree {
         }
     }
 
-    /// The number of tables on each level, from the root down, without building the tree.
-    pub fn level_sizes(&self) -> Vec<u64> {
+    /// Calls `visit` with a level above the leaves, a fan-out, and the number of its nodes that have it.
+    pub(crate) fn each_fanout(&self, visit: &mut dyn FnMut(u32, u64, u64)) {
         // Nodes with equally many leaves have equal subtrees, and a level has few distinct sizes.
         let mut nodes = vec![(self.leaves(), 1_u64)];
-        let mut sizes = vec![1];
         for level in 0..self.depth() {
             let mut below: Vec<(u64, u64)> = Vec::new();
             for (leaves, count) in nodes {
@@ -69,6 +68,7 @@ impl Tree {
                 let Some(share) = leaves.checked_div(fanout) else {
                     continue;
                 };
+                visit(level, fanout, count);
                 let larger = leaves % fanout;
                 for (size, n) in [(share + 1, larger), (share, fanout - larger)] {
                     match below.iter_mut().find(|(s, _)| *s == size) {
@@ -78,9 +78,15 @@ impl Tree {
                     }
                 }
             }
-            sizes.push(below.iter().map(|(_, count)| count).sum());
             nodes = below;
         }
+    }
+
+    /// The number of tables on each level, from the root down, without building the tree.
+    pub fn level_sizes(&self) -> Vec<u64> {
+        let mut sizes = vec![0; self.depth() as usize + 1];
+        sizes[0] = 1;
+        self.each_fanout(&mut |level, fanout, nodes| sizes[level as usize + 1] += fanout * nodes);
         sizes
     }
 

@@ -135,7 +135,26 @@ fn restore() -> Vec<Group> {
             );
         }
     }
-    vec![totals, sizes, counts]
+    // The published restore sets the cost of an object, so only the growth is compared.
+    let mut siblings = Group::new("Restore: what siblings add to an ATTACH", RECORDED, true, within(0.02));
+    let recorded = rows(&file("constraints/attach_siblings"));
+    let attach = |row: &Value| {
+        let restore = |partitions: f64| {
+            let shape = "tables=1&indexes=0&not_null=0&checks=0&foreign_keys=0";
+            measure(&format!("restore?{shape}&partitions={partitions}"), "stock").value("instructions")
+        };
+        let before = number(&row["siblings"]);
+        [number(&row["instructions"]), restore(before + 1.0) - restore(before)]
+    };
+    for row in &recorded[1..] {
+        let ([theirs, ours], least) = (attach(row), attach(&recorded[0]));
+        let case = format!(
+            "Instructions with {} siblings, less those with {}",
+            row["siblings"], recorded[0]["siblings"]
+        );
+        siblings.add(case, theirs - least[0], ours - least[1]);
+    }
+    vec![totals, siblings, sizes, counts]
 }
 
 fn reparenting() -> Vec<Group> {

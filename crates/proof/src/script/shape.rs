@@ -104,6 +104,7 @@ pub fn another_root(shape: &Shape, name: &str) -> impl Iterator<Item = Step> {
 
 const PARTITION_OF: &str = "create table %1$s partition of %2$s for values from (%3$s) to (%4$s) %5$s";
 
+/// The first step makes the view `node`, from which the others generate their statements.
 pub fn build(shape: &Shape) -> Vec<Step> {
     let dim = (shape.foreign_keys > 0).then(|| run("create table dim (id int primary key)"));
     let local = (0..shape.local_indexes).map(|number| index(shape, shape.indexes + number, ""));
@@ -134,7 +135,8 @@ pub(super) fn build_with_leaf_indexes(shape: &Shape, inherit: bool) -> Vec<Step>
     [nodes(&shape)].into_iter().chain(for_nodes(statements.concat())).collect()
 }
 
-/// The phases of `pg_dump`: tables, attaching them, indexes, attaching those, and foreign keys.
+/// The phases of `pg_dump`: tables, attaching them, indexes, attaching those, and foreign keys. As
+/// in [`build`], the very first step makes the view.
 pub fn restore(shape: &Shape) -> [Vec<Step>; 5] {
     let dim = |sql: &str| (shape.foreign_keys > 0 && shape.tables > 0).then(|| run(sql));
     let indexes = |numbers: std::ops::Range<u64>| numbers.map(|number| index(shape, number, "only "));

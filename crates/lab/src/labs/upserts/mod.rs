@@ -2,7 +2,7 @@
 
 mod explain;
 
-use pgcliff_catalog::{Catalog, Counters, Oid, Patches, Shape, Tree, Version};
+use pgcliff_catalog::{Catalog, ConstraintKind, Counters, Oid, Patches, Shape, Table, Tree, Version};
 
 use super::{patches, require_a_table};
 use crate::costs::*;
@@ -125,6 +125,9 @@ struct Work {
     tuples: [f64; 2],
     indexes: f64,
     levels: f64,
+    /// Those of the leaves touched.
+    columns: f64,
+    checks: f64,
 }
 
 impl Work {
@@ -168,14 +171,23 @@ fn work(inputs: &Inputs, variant: &str) -> Work {
         leaves.truncate(touched as usize);
         let oids: Vec<Oid> = leaves.iter().map(|leaf| leaf.oid).collect();
         work.add(catalog.preview_upsert(patches, table, &oids), 1.0);
-        work.levels = leaves.iter().map(|leaf| f64::from(leaf.level)).sum();
+        for leaf in leaves {
+            let checks = catalog
+                .constraints_of(leaf.oid)
+                .filter(|row| matches!(row.kind, ConstraintKind::Check { .. }));
+            work.levels += f64::from(leaf.level);
+            work.columns += catalog.table(leaf.oid).map_or(0, Table::column_count) as f64;
+            work.checks += checks.count() as f64;
+        }
     } else {
         // Every leaf of a shape is like every other, and so is every inherited index.
         let depth = scenario.whole("depth");
         for (key, inherited) in [("indexes", true), ("local_indexes", false)] {
             work.add(one_index(depth as u32, inherited, patches), (touched * scenario.whole(key)) as f64);
         }
-        work.levels = (touched * depth) as f64;
+        let shape = scenario.shape();
+        [work.levels, work.columns, work.checks] =
+            [depth, shape.columns(), shape.checks].map(|each| (touched * each) as f64);
     }
     if has_target(scenario) { work } else { Work { scans: [0.0; 2], tuples: [0.0; 2], ..work } }
 }
@@ -193,14 +205,37 @@ fn mean(scenario: &Scenario, [cold, warm]: [f64; 2]) -> f64 {
         .map_or(warm, |statements| warm + (cold - warm) / statements as f64)
 }
 
-/// One client's microseconds per statement.
+/// The prices of [`time_counts`].
+pub const TIME_COSTS: [Cost; 8] = [
+    UPSERT_US,
+    UPSERT_INDEX_US,
+    UPSERT_SCAN_US,
+    UPSERT_LEAF_US,
+    UPSERT_COLUMN_US,
+    UPSERT_CHECK_US,
+    UPSERT_UPDATE_US,
+    UPSERT_COMMIT_US,
+];
+
+fn counts(scenario: &Scenario, work: &Work, scans: f64) -> [f64; 8] {
+    let (leaves, writes) =
+        (scenario.whole("leaves_touched") as f64, f64::from(scenario.text("statement") == "do_update"));
+    [1.0, work.indexes, scans, leaves - 1.0, work.columns, work.checks, writes * leaves, writes]
+}
+
+/// What the microseconds of a warm statement on a stock server are made of.
+pub fn time_counts(inputs: &Inputs) -> [f64; 8] {
+    let work = work(inputs, "stock");
+    counts(&inputs.scenario, &work, work.scans[1])
+}
+
+/// One client's microseconds per statement. A calibration has one client, and leaves eight alone.
 fn microseconds(inputs: &Inputs, work: &Work, scans: f64) -> f64 {
-    let [fixed, per_scan] = if inputs.scenario.text("clients") == "8" {
-        [UPSERT_8_US, UPSERT_8_SCAN_US]
+    if inputs.scenario.text("clients") == "8" {
+        UPSERT_8_US.value + UPSERT_INDEX_US.value * work.indexes + UPSERT_8_SCAN_US.value * scans
     } else {
-        [UPSERT_US, UPSERT_SCAN_US]
-    };
-    inputs.cost(&fixed) + inputs.cost(&UPSERT_INDEX_US) * work.indexes + inputs.cost(&per_scan) * scans
+        fit::predict(&TIME_COSTS.map(|cost| inputs.cost(&cost)), &counts(&inputs.scenario, work, scans))
+    }
 }
 
 fn measure(inputs: &Inputs, variant: &str, _: Option<&str>) -> Point {
@@ -217,10 +252,13 @@ fn measure(inputs: &Inputs, variant: &str, _: Option<&str>) -> Point {
     let priced = |basis: Basis| {
         if variant == "parent_cached" && basis == Basis::Fitted { Basis::Reconstructed } else { basis }
     };
-    let time = if clients > 1.0 {
-        Basis::Fitted.within(measured(1.0, 15.0))
-    } else {
-        inputs.time_basis(&UPSERT_US, measured(4.0, 15.0))
+    let time = match scenario.text("statement") {
+        _ if clients > 1.0 => Basis::Fitted.within(measured(1.0, 15.0)),
+        // Nothing prices the new rows that these write.
+        "plain" | "merge" => Basis::Extrapolated,
+        "do_update" => inputs.time_basis(&UPSERT_UPDATE_US, false),
+        _ if scenario.whole("leaves_touched") > 1 => inputs.time_basis(&UPSERT_LEAF_US, false),
+        _ => inputs.time_basis(&UPSERT_US, measured(4.0, 15.0)),
     };
     let mut point = Point::default();
     point.put("inherits_scans", scans, counts);

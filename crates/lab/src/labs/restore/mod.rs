@@ -1,13 +1,16 @@
 //! How long a schema takes to restore or upgrade.
 
-use pgcliff_catalog::{Census, Phase, PhaseWork, Version};
+mod explain;
+mod price;
 
-use super::{confrelid_index_bytes, patches, require_possible_schema};
+use pgcliff_catalog::{PhaseWork, Version};
+use price::phases;
+pub use price::{TIME_COSTS, time_counts};
+
+use super::{confrelid_index_bytes, require_possible_schema};
 use crate::costs::*;
-use crate::format::{Unit, bytes, count, counted, seconds, whole};
-use crate::picture::{Frame, Part, Picture, Strip};
+use crate::format::{Unit, counted, seconds};
 use crate::spec::{Budget, Spec};
-use crate::sweep::variant_lines;
 use crate::*;
 
 const LIMITS: [f64; 3] = [60.0, 600.0, 3600.0];
@@ -57,7 +60,7 @@ pub static SPEC: Spec = Spec {
     verdict,
     comparisons,
     annotate,
-    explain,
+    explain: explain::explain,
 };
 
 /// NOT NULL rows came in 18, so the version across that line is the one to compare with.
@@ -73,28 +76,6 @@ fn comparisons(scenario: &Scenario) -> Vec<Line> {
         variant: "stock",
         with: Some(("pg", other)),
     }]
-}
-
-/// A phase's instructions and seconds.
-fn price(inputs: &Inputs, census: &Census, work: &PhaseWork, indexed: bool) -> [f64; 2] {
-    let columns = if work.phase == Phase::Tables { census.not_null_columns } else { 0 };
-    let counts = [work.objects, columns, work.rows_examined, if indexed { work.rows_inserted } else { 0 }]
-        .map(|count| count as f64);
-    let instructions = [RESTORE_OBJECT, COLUMN, RESTORE_ROW, INDEX_ENTRY].map(|cost| inputs.cost(&cost));
-    let entry_ns = INDEX_ENTRY.value * inputs.cost(&INSTRUCTION_NS);
-    let seconds = [
-        inputs.cost(&RESTORE_OBJECT_US) / 1e6,
-        inputs.cost(&RESTORE_COLUMN_US) / 1e6,
-        inputs.cost(&RESTORE_ROW_NS) / 1e9,
-        entry_ns / 1e9,
-    ];
-    [fit::predict(&instructions, &counts), fit::predict(&seconds, &counts)]
-}
-
-fn phases(inputs: &Inputs, census: &Census, variant: &str) -> [(PhaseWork, [f64; 2]); 5] {
-    census
-        .restore(patches(variant).unwrap_or_default())
-        .map(|work| (work, price(inputs, census, &work, variant == "indexed")))
 }
 
 fn measure(inputs: &Inputs, variant: &str, wanted: Option<&str>) -> Point {
@@ -144,6 +125,7 @@ fn verdict(inputs: &Inputs) -> Verdict {
     };
     let advice = match time {
         time if time < LIMITS[0] => String::new(),
+        _ if 2.0 * price::bound_seconds(inputs) > time => "Most of this is each ATTACH reading the bounds of all its siblings again, which no index helps. Today: give each parent fewer partitions, with a level of sub-partitions.".to_owned(),
         time if time < 2.0 * fixed => "Most of this is the plain cost of creating so many objects; only fewer partitions or indexes shorten it.".to_owned(),
         _ => "Today: drop old partitions before a dump or an upgrade, since half as many take a quarter of the scanning, and give shared_buffers room for all of pg_constraint.".to_owned(),
     };
@@ -151,7 +133,10 @@ fn verdict(inputs: &Inputs) -> Verdict {
         answer,
         &[
             ("counts", stock.basis("constraint_scans")),
-            ("time, calibrated on one point", stock.basis("seconds")),
+            (
+                if inputs.calibration.is_some() { "time" } else { "time, calibrated on one point" },
+                stock.basis("seconds"),
+            ),
         ],
         advice,
     )
@@ -177,118 +162,4 @@ fn annotate(inputs: &Inputs, chart: &mut Chart) {
             chart.mark((*x as f64, *y), *range, tone, label);
         }
     }
-}
-
-const PHASES: [(&str, Tone); 5] = [
-    ("Tables", Tone::Sky),
-    ("ATTACH PARTITION", Tone::Stock),
-    ("Keys and indexes", Tone::Blue),
-    ("Attaching indexes", Tone::Purple),
-    ("Foreign keys", Tone::Green),
-];
-
-fn explain(inputs: &Inputs) -> Explanation {
-    let (census, lines) = (inputs.census(), variant_lines(&inputs.scenario));
-    let stock = measure(inputs, "stock", None);
-    let split = |line: &Line| {
-        let phases = phases(inputs, &census, line.variant);
-        let scanning = phases[1].0.rows_examined as f64 * inputs.cost(&RESTORE_ROW_NS) / 1e9;
-        let overhead = census.tables as f64 * inputs.cost(&UPGRADE_TABLE_US) / 1e6;
-        (
-            line.label.clone(),
-            vec![scanning, phases.iter().map(|phase| phase.1[1]).sum::<f64>() - scanning, overhead],
-        )
-    };
-    let text = "The unit costs are a calibration on one point: a published restore of 32,300 partitions. As a prediction, allow 40%.";
-    let parts = ["Scanning pg_constraint", "Creating objects", "The rest of pg_upgrade"];
-    let breakdown = Panel::bars(
-        "Where an upgrade's time goes",
-        text,
-        &parts,
-        Unit::Seconds,
-        lines.iter().map(split).collect(),
-    )
-    .on(stock.basis("seconds"));
-
-    let row = |pg: &str| {
-        let point = measure(&inputs.setting("pg", pg), "stock", Some(""));
-        vec![
-            format!("PostgreSQL {pg}"),
-            count(point.value("constraint_rows")),
-            count(point.value("constraint_rows_examined")),
-            seconds(point.value("seconds")),
-        ]
-    };
-    let text = format!(
-        "From 18 on every NOT NULL column is a row of pg_constraint. This schema has {}.",
-        count(census.not_null_columns as f64)
-    );
-    let versions = Panel::table(
-        "17 against 18",
-        text,
-        &["Restored into", "Rows", "Examined", "Time"],
-        vec![row("17"), row("18")],
-    )
-    .on(stock.basis("seconds"));
-
-    let runs = census.confrelid_runs();
-    let sizes = [
-        ("Heap, without dead rows", stock.value("heap_bytes")),
-        ("Index on confrelid", confrelid_index_bytes(&runs, true)),
-        ("The same without deduplication", confrelid_index_bytes(&runs, false)),
-    ];
-    let text = format!(
-        "{} of the index's {} entries have the key 0, so deduplication packs them. Its size is from our own B-tree's bulk build.",
-        whole(runs[0]),
-        whole(census.rows().total())
-    );
-    let sizes = Panel::table(
-        "What the index costs in space",
-        text,
-        &["pg_constraint", "Size"],
-        sizes.map(|(name, size)| vec![name.to_owned(), bytes(size)]).into(),
-    )
-    .on(Basis::Modelled);
-    Explanation {
-        panels: vec![breakdown, versions, sizes],
-        pictures: vec![timeline(inputs, &census, &lines)],
-    }
-}
-
-fn timeline(inputs: &Inputs, census: &Census, lines: &[Line]) -> Picture {
-    let runs: Vec<_> = lines.iter().map(|line| phases(inputs, census, line.variant)).collect();
-    let length = runs.iter().map(|run| run.iter().map(|phase| phase.1[1]).sum::<f64>()).fold(1e-9, f64::max);
-    let frame = |last: usize| {
-        let strip = |(line, run): (&Line, &[(PhaseWork, [f64; 2]); 5])| {
-            let (mut strip, mut elapsed) = (Strip::new(&line.label, ""), 0.0);
-            for (phase, (_, tone)) in run[..=last].iter().zip(PHASES) {
-                strip.add(elapsed, elapsed + phase.1[1], length, tone);
-                elapsed += phase.1[1];
-            }
-            Part::Strip(Strip { value: seconds(elapsed), ..strip })
-        };
-        let work = runs[0][last].0;
-        let (objects, rows) = (count(work.objects as f64), count(work.rows_after as f64));
-        let caption = match work.phase {
-            Phase::Tables => format!(
-                "{objects} tables are created on their own, with their NOT NULL and check constraints. pg_constraint now has {rows} rows."
-            ),
-            Phase::Attach => format!(
-                "{objects} partitions are attached. Each time stock reads all {rows} rows, looking for foreign keys that do not exist yet."
-            ),
-            Phase::Indexes => format!(
-                "{objects} indexes are built, with no scan. Their constraints bring the catalog to {rows} rows."
-            ),
-            Phase::IndexAttach => format!("{objects} indexes are attached to their parents, with no scan."),
-            Phase::ForeignKeys => {
-                format!("Only now come the {objects} foreign-key rows. The catalog ends with {rows} rows.")
-            }
-        };
-        Frame { caption, parts: lines.iter().zip(&runs).map(strip).collect() }
-    };
-    Picture::new(
-        "pg_dump's phases",
-        &PHASES.map(|(name, tone)| (tone, name)),
-        (0..PHASES.len()).map(frame).collect(),
-    )
 }
