@@ -2,15 +2,14 @@
 //! target/bench for the browser's half, web/tests/bench.ts.
 
 use std::hint::black_box;
-use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use pgcliff_btree::split::FullLeaf;
 use pgcliff_btree::{KeyKind, Keys, Policy, Settings, draw};
 use pgcliff_catalog::Version;
-use pgcliff_lab::{Detail, Inputs, Scenario};
+use pgcliff_lab::{Detail, Scenario};
 use pgcliff_proof::script::probe::Probe;
-use pgcliff_server::{PrivateServer, Session, calibrate, execute};
+use pgcliff_server::{PrivateServer, execute};
 
 fn seconds(runs: usize, mut work: impl FnMut()) -> f64 {
     let once = |_| {
@@ -81,12 +80,6 @@ fn pick_histogram(policy: Policy) -> [u32; 10] {
     counts
 }
 
-fn on_new_server<T>(work: impl FnOnce(&mut Session) -> Result<T, String>) -> T {
-    let server = PrivateServer::start("").unwrap();
-    work(&mut Session::new(&mut server.connect("postgres").unwrap(), &AtomicBool::new(false)).unwrap())
-        .unwrap()
-}
-
 fn main() {
     let server = PrivateServer::start("-c shared_buffers=1GB").unwrap();
     let mut client = server.connect("postgres").unwrap();
@@ -150,30 +143,6 @@ fn main() {
     );
 
     drop((client, server));
-
-    // Each measurement gets a new server, since dropped tables leave its catalogs bloated.
-    let calibration = Some(on_new_server(|session| calibrate(session, &|_, _, _| ())).into());
-    let predict = |scenario: &Scenario, metric| {
-        Inputs { calibration: calibration.clone(), ..scenario.clone().into() }
-            .measure("stock", None)
-            .value(metric)
-    };
-    for shape in [
-        "tables=8&partitions=80&indexes=3&not_null=30",
-        "tables=2&partitions=300&depth=2&indexes=2&not_null=12",
-        "tables=10&partitions=30&depth=3&indexes=6&not_null=6",
-    ] {
-        let (restore, upserts) =
-            (scenario(&format!("restore?{shape}")), scenario(&format!("upserts?{shape}")));
-        let (microseconds, (seconds, _)) =
-            on_new_server(|session| Ok((session.upsert(&upserts)?, session.restore(&restore)?)));
-        let errors = [predict(&restore, "seconds") / seconds, predict(&upserts, "tps") * microseconds / 1e6];
-        row(
-            &format!("Calibrated restore time and upsert rate, `{shape}`"),
-            errors.map(|ratio| format!("{:+.0}%", 100.0 * (ratio - 1.0))).join(", "),
-            "within 25%",
-        );
-    }
 
     let server = PrivateServer::start("").unwrap();
     let mut client = server.connect("postgres").unwrap();

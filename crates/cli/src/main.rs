@@ -92,6 +92,9 @@ enum Command {
         /// The file to write; - is standard output
         #[arg(short, long, value_name = "FILE", default_value = "pgcliff-calibration.json")]
         output: PathBuf,
+        /// The longest time to measure for. Longer evens out more of a busy server's ups and downs
+        #[arg(long, default_value_t = pgcliff_server::CALIBRATION_SECONDS, value_parser = clap::value_parser!(u64).range(1..=600))]
+        seconds: u64,
     },
     /// Print a read-only query whose output imports as a dump does
     CatalogQuery,
@@ -144,14 +147,15 @@ fn run(link: &str, detail: Detail, calibration: Option<Rc<Calibration>>) -> Resu
     Ok((scenario, report))
 }
 
-fn calibrate(dsn: &str, output: &Path) -> Result<()> {
+fn calibrate(dsn: &str, output: &Path, seconds: u64) -> Result<()> {
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);
     let mut client = pgcliff_server::connect(dsn)?;
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     let bar = indicatif::ProgressBar::new(1)
-        .with_style(indicatif::ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
-    let result = pgcliff_server::calibrate(
+        .with_style(indicatif::ProgressStyle::with_template("{bar:30} {pos}/{len} s  {msg}")?);
+    let result = pgcliff_server::calibrate_for(
         &mut pgcliff_server::Session::new(&mut client, &INTERRUPTED)?,
+        seconds,
         &|done, total, what| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
@@ -161,13 +165,19 @@ fn calibrate(dsn: &str, output: &Path) -> Result<()> {
     bar.finish_and_clear();
     let calibration = result?;
     for (fit, error) in &calibration.errors {
-        eprintln!(
-            "The fit for {fit} is within {} of its measurements.",
-            pgcliff_lab::format::percent(*error)
-        );
+        let error = pgcliff_lab::format::percent(*error);
+        if fit == pgcliff_server::DRIFT {
+            eprintln!(
+                "The server's own speed varied by {error} either way. A single run can be off by that much more."
+            );
+        } else {
+            eprintln!("The fit for {fit} is within {error} of its measurements.");
+        }
     }
     write(output, &calibration.to_json()).inspect_err(|_| eprint!("{}", calibration.to_json()))?;
-    eprintln!("Use it with --calibration {}, or load it on the page.", output.display());
+    if output != Path::new("-") {
+        eprintln!("Use it with --calibration {}, or load it on the page.", output.display());
+    }
     Ok(())
 }
 
@@ -237,7 +247,7 @@ fn execute(Arguments { command, calibration }: Arguments) -> Result<ExitCode> {
                 .to_svg(),
             )?;
         }
-        Command::Calibrate { dsn, output } => calibrate(&dsn, &output)?,
+        Command::Calibrate { dsn, output, seconds } => calibrate(&dsn, &output, seconds)?,
         Command::CatalogQuery => print(pgcliff_import::CATALOG_QUERY)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

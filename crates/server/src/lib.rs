@@ -4,12 +4,17 @@
 mod calibrate;
 mod connect;
 mod private;
+mod session;
+mod settings;
+mod tls;
+mod trials;
 
-pub use calibrate::{Session, calibrate};
+pub use calibrate::{CALIBRATION_SECONDS, DRIFT, calibrate, calibrate_for};
 pub use connect::connect;
 use pgcliff_proof::script::Step;
 pub use postgres::Client;
 pub use private::PrivateServer;
+pub use session::Session;
 
 /// The server's own message, or else the chain of causes.
 pub fn describe(error: &postgres::Error) -> String {

@@ -69,6 +69,11 @@ impl PrivateServer {
         crate::connect(&self.dsn(database))
     }
 
+    /// One of the server's client programs, such as pgbench.
+    pub fn command(&self, name: &str) -> Command {
+        Command::new(self.bin.join(name))
+    }
+
     /// Runs psql or pg_dump on a database, with `script` as its file, and gives its output.
     pub fn client(
         &self,
@@ -77,7 +82,7 @@ impl PrivateServer {
         arguments: &[&str],
         script: Option<&str>,
     ) -> Result<String, String> {
-        let mut command = Command::new(self.bin.join(name));
+        let mut command = self.command(name);
         command.args(["-d", dsn]).args(arguments);
         let file = tempfile::NamedTempFile::new().map_err(|error| error.to_string())?;
         if let Some(script) = script {
@@ -88,12 +93,14 @@ impl PrivateServer {
     }
 
     pub fn waldump(&self, from: &str, to: &str) -> Result<String, String> {
-        finish(
-            Command::new(self.bin.join("pg_waldump"))
-                .arg("-p")
-                .arg(self.folder.path().join("data/pg_wal"))
-                .args(["-r", "Transaction", "-s", from, "-e", to]),
-        )
+        finish(self.command("pg_waldump").arg("-p").arg(self.folder.path().join("data/pg_wal")).args([
+            "-r",
+            "Transaction",
+            "-s",
+            from,
+            "-e",
+            to,
+        ]))
     }
 }
 

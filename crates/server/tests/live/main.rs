@@ -3,6 +3,8 @@
 //! `PGCLIFF_SCENARIOS` sets how many scenarios the differential tests generate, and `PGCLIFF_SEED`
 //! the first seed.
 
+mod calibration;
+mod connections;
 mod differential;
 mod fixtures;
 mod generator;

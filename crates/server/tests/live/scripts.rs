@@ -1,13 +1,11 @@
-//! Each lab's own script, run by psql, and calibration.
-
-use std::sync::atomic::{AtomicBool, Ordering};
+//! Each lab's own script, run by psql.
 
 use pgcliff_catalog::Version;
 use pgcliff_lab::{Inputs, Scenario};
 use pgcliff_proof::script::{Script, closing, opening, shape};
-use pgcliff_server::{Client, Session, calibrate, execute};
+use pgcliff_server::{Client, execute};
 
-fn contents(client: &mut Client) -> Vec<i64> {
+pub fn contents(client: &mut Client) -> Vec<i64> {
     let query = "select array[(select count(*) from pg_class), (select count(*) from pg_proc), (select count(*) from pg_constraint), \
         (select count(*) from pg_extension), (select count(*) from pg_namespace where nspname !~ '^pg_')]";
     client.query_one(query, &[]).unwrap().get(0)
@@ -162,34 +160,4 @@ fn attach_and_detach_commit_the_predicted_messages() {
         }
         execute(&mut client, &closing()).unwrap();
     }
-}
-
-#[test]
-fn calibration_explains_a_missing_permission_and_cleans_up_after_an_interrupt() {
-    let (server, mut client, _) = crate::start();
-    client.batch_execute("create role plain login").unwrap();
-    let (before, stop) = (contents(&mut client), AtomicBool::new(false));
-    let mut plain = pgcliff_server::connect(&(server.dsn("postgres") + " user=plain")).unwrap();
-    assert!(
-        calibrate(&mut Session::new(&mut plain, &stop).unwrap(), &|_, _, _| ())
-            .unwrap_err()
-            .contains("permission denied")
-    );
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let mut watcher = server.connect("postgres").unwrap();
-            while contents(&mut watcher)[0] < before[0] + 3 {}
-            stop.store(true, Ordering::Relaxed);
-        });
-        assert_eq!(
-            calibrate(&mut Session::new(&mut client, &stop).unwrap(), &|_, _, _| ()).unwrap_err(),
-            "interrupted"
-        );
-    });
-    assert_eq!(contents(&mut client), before);
-    let error =
-        pgcliff_server::connect(&(server.dsn("postgres").replace("5432", "5433") + " password=hunter2"))
-            .err()
-            .unwrap();
-    assert!(error.contains("cannot connect to the socket in") && !error.contains("hunter2"), "{error}");
 }
