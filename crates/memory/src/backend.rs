@@ -102,8 +102,10 @@ pub struct Backend {
     message: Context,
     cache: Context,
     parked: Parked,
-    /// For the scanned index and for the others.
-    allocations: [Vec<Allocation>; 2],
+    /// The chunks that planning puts in the context of the scanned index, and of each other one.
+    planned: [Vec<u64>; 2],
+    /// The chunks that the first scan adds.
+    scanned: Vec<u64>,
     /// The context of each opened partition's scanned index, until its first scan.
     unscanned: Vec<Option<Context>>,
     has_plan: bool,
@@ -115,6 +117,10 @@ impl Backend {
     pub fn connect(workload: Workload, watched: bool) -> Backend {
         let mut heap = Heap::new(workload.tunables, 64 << 10);
         heap.chunks = watched.then(Default::default);
+        let chunks = |name_length, scanned: bool| -> Vec<u64> {
+            let all = workload.build.index_allocations(name_length);
+            all.iter().filter(|a| (a.moment == Moment::Scanned) == scanned).map(Allocation::bytes).collect()
+        };
         let mut backend = Backend {
             workload,
             message: Context::new(&mut heap, DEFAULT_BLOCK, Use::Planner),
@@ -122,8 +128,8 @@ impl Backend {
             cache: Context::grown(&mut heap, 60_000, 512 << 10, Use::Cache),
             heap,
             parked: Parked::default(),
-            allocations: [workload.index_name_length, OTHER_NAME_LENGTH]
-                .map(|length| workload.build.index_allocations(length)),
+            planned: [chunks(workload.index_name_length, false), chunks(OTHER_NAME_LENGTH, false)],
+            scanned: chunks(workload.index_name_length, true),
             unscanned: Vec::new(),
             has_plan: false,
             snapshots: Vec::new(),
@@ -182,11 +188,7 @@ impl Backend {
         let mut last = None;
         for remaining in (0..self.workload.indexes).rev() {
             let mut context = Context::new(heap, SMALL_BLOCK, Use::Cache);
-            for allocation in
-                self.allocations[remaining.min(1)].iter().filter(|a| a.moment != Moment::Scanned)
-            {
-                context.palloc(heap, allocation.request, Use::IndexBlock);
-            }
+            context.palloc(heap, &self.planned[remaining.min(1)], Use::IndexBlock);
             last = Some(context);
         }
         self.unscanned.push(last);
@@ -218,9 +220,7 @@ impl Backend {
             heap.touch(&mut opaque, MARK_POSITION, 1);
             buffers.extend([large_chunk(heap, TUPLE_BUFFERS, Use::ScanBuffer), opaque]);
             if let Some(mut context) = self.unscanned[partition].take() {
-                for allocation in self.allocations[0].iter().filter(|a| a.moment == Moment::Scanned) {
-                    context.palloc(heap, allocation.request, Use::IndexBlock);
-                }
+                context.palloc(heap, &self.scanned, Use::IndexBlock);
             }
             resources.remember(heap, 1);
         }

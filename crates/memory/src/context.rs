@@ -60,16 +60,23 @@ impl Context {
     }
 
     fn take(&mut self, heap: &mut Heap, bytes: u64) {
-        heap.touch(self.blocks.last_mut().unwrap_or(&mut self.keeper), self.used, bytes);
-        self.used += bytes;
+        if bytes > 0 {
+            heap.touch(self.blocks.last_mut().unwrap_or(&mut self.keeper), self.used, bytes);
+            self.used += bytes;
+        }
     }
 
-    /// One small request. A further block that it needs is for `purpose`.
-    pub fn palloc(&mut self, heap: &mut Heap, request: u64, purpose: Use) {
-        if self.used + chunk_size(request) > self.size {
-            self.add_block(heap, purpose);
+    /// Small requests, in order. A further block that they need is for `purpose`.
+    pub fn palloc(&mut self, heap: &mut Heap, chunk_sizes: &[u64], purpose: Use) {
+        let mut run = 0;
+        for size in chunk_sizes {
+            if self.used + run + size > self.size {
+                self.take(heap, std::mem::take(&mut run));
+                self.add_block(heap, purpose);
+            }
+            run += size;
         }
-        self.take(heap, chunk_size(request));
+        self.take(heap, run);
     }
 
     /// Many small requests that come to `bytes` with their headers.

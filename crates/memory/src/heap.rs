@@ -3,7 +3,9 @@
 //! Left out: the thread cache and the small bins, which hardly affect the top. The constants are
 //! glibc's, for 64-bit Linux with 4 kB pages.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use crate::holes::Holes;
 
 const PAGE: u64 = 4096;
 const MIN_CHUNK: u64 = 32;
@@ -67,8 +69,7 @@ pub struct Heap {
     /// Where the top chunk starts, and the program break.
     top: u64,
     end: u64,
-    holes_by_size: BTreeSet<(u64, u64)>,
-    holes_by_address: BTreeSet<(u64, u64)>,
+    holes: Holes,
     resident: Vec<bool>,
     pub counts: Counts,
     /// The size and use of each chunk by address, while someone wants to draw them.
@@ -85,24 +86,11 @@ impl Heap {
         self.end
     }
 
-    fn set_hole(&mut self, address: u64, size: u64, present: bool) {
-        for (set, entry) in
-            [(&mut self.holes_by_size, (size, address)), (&mut self.holes_by_address, (address, size))]
-        {
-            if present {
-                set.insert(entry)
-            } else {
-                set.remove(&entry)
-            };
-        }
-    }
-
     pub fn malloc(&mut self, bytes: u64, purpose: Use) -> Block {
         let mut size = (bytes + 8).next_multiple_of(16).max(MIN_CHUNK);
-        let address = if let Some(&(hole, address)) = self.holes_by_size.range((size, 0)..).next() {
-            self.set_hole(address, hole, false);
+        let address = if let Some((address, hole)) = self.holes.take_best_fit(size) {
             if hole - size >= MIN_CHUNK {
-                self.set_hole(address + size, hole - size, true);
+                self.holes.add((address + size, hole - size));
             } else {
                 size = hole;
             }
@@ -143,22 +131,14 @@ impl Heap {
             chunks.remove(&start);
         }
         let mut end = start + block.size;
-        if let Some(&(before, size)) =
-            self.holes_by_address.range(..(start, 0)).next_back().filter(|hole| hole.0 + hole.1 == start)
-        {
-            self.set_hole(before, size, false);
+        if let Some((before, _)) = self.holes.take_ending_at(start) {
             start = before;
         }
         if end == self.top {
             (self.top, end) = (start, self.end);
         } else {
-            if let Some(&(after, size)) =
-                self.holes_by_address.range((end, 0)..).next().filter(|hole| hole.0 == end)
-            {
-                self.set_hole(after, size, false);
-                end += size;
-            }
-            self.set_hole(start, end - start, true);
+            end += self.holes.take_starting_at(end).map_or(0, |(_, size)| size);
+            self.holes.add((start, end - start));
         }
         if end - start >= TRIM_TRIGGER {
             self.trim();
@@ -196,7 +176,9 @@ impl Heap {
 
     fn touch_pages(&mut self, address: u64, bytes: u64) {
         let pages = (address / PAGE) as usize..(address + bytes).div_ceil(PAGE) as usize;
-        self.resident.resize(self.resident.len().max(pages.end), false);
+        if self.resident.len() < pages.end {
+            self.resident.resize(pages.end, false);
+        }
         for resident in &mut self.resident[pages] {
             self.counts.faults += u64::from(!std::mem::replace(resident, true));
         }

@@ -12,6 +12,7 @@
 mod backend;
 mod context;
 mod heap;
+mod holes;
 mod index_info;
 
 pub use backend::{Backend, Protocol, Snapshot, Stage, Workload};
