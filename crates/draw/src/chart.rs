@@ -161,6 +161,14 @@ fn draw_series(scene: &mut Scene, series: &Series, plot: &Plot, theme: &Theme, w
 }
 
 /// Returns the labels, to go on top of everything else.
+/// Where the label of a line at `x` starts, and whether that is before the line. With too little room
+/// it crosses the line, since the curves' names stand to the right of the plot.
+fn beside(x: f64, length: f64, (left, right): (f64, f64)) -> (f64, bool) {
+    let before = x - 5.0 - left >= length.min(right - x - 5.0);
+    let start = if before { x - 5.0 - length } else { x + 5.0 };
+    (start.min(right - length).max(0.0), before)
+}
+
 fn draw_cliffs(
     scene: &mut Scene,
     chart: &Chart,
@@ -178,9 +186,7 @@ fn draw_cliffs(
         let (x, y) = (plot.x.pixel(cliff.at).round() + 0.5, size * (1.8 + 1.3 * row as f64));
         scene.dashed(&[(x, y - 0.6 * size), (x, plot.zero)], Pen::new(rgb, 1.0).faded(0.8), &[3.0, 4.0]);
         let (pen, length) = (Pen::new(rgb, size - 1.0), text_width(&cliff.label, size - 1.0));
-        let (room_before, room_after) = (x - 5.0 - plot.x.pixels.0, plot.x.pixels.1 - x - 5.0);
-        let before = room_before >= length.min(room_after);
-        let start = if before { (x - 5.0 - length).max(0.0) } else { x + 5.0 };
+        let (start, before) = beside(x, length, plot.x.pixels);
         labels.rect(
             (start, y - 0.5 * size),
             (start + length, y + 0.5 * size),
@@ -250,6 +256,17 @@ fn draw_end_labels(
         };
         for (number, line) in lines.iter().enumerate() {
             scene.text((plot.x.pixels.1 + 8.0, edge + 1.0 + line_height * (number as f64 + 0.5)), line, pen);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_cliffs_label_ends_within_a_narrow_plot() {
+        for x in 40..=220 {
+            let (start, _) = super::beside(f64::from(x), 150.0, (40.0, 220.0));
+            assert!((0.0..=70.0).contains(&start), "{x}: {start}");
         }
     }
 }
