@@ -187,3 +187,11 @@ fn a_wide_table_is_told_that_the_index_will_not_help() {
     assert!(wide.verdict.advice.contains("sub-partitions"), "{}", wide.verdict.advice);
     assert!(!run("restore?tables=323").verdict.advice.contains("sub-partitions"));
 }
+
+#[test]
+fn restore_advice_names_the_largest_part_even_below_half() {
+    let advice = |link| run(link).verdict.advice;
+    assert!(advice("restore?tables=2&partitions=3000").contains("sub-partitions"));
+    assert!(advice("restore?tables=323&not_null=26").contains("drop old partitions"));
+    assert!(advice("restore?tables=100&indexes=16&not_null=1&foreign_keys=0").contains("creating"));
+}

@@ -123,10 +123,12 @@ fn verdict(inputs: &Inputs) -> Verdict {
             seconds(fixed)
         ),
     };
+    let bounds = price::bound_seconds(inputs);
+    let (scans, objects) = (time - fixed, fixed - bounds);
     let advice = match time {
         time if time < LIMITS[0] => String::new(),
-        _ if 2.0 * price::bound_seconds(inputs) > time => "Most of this is each ATTACH reading the bounds of all its siblings again, which no index helps. Today: give each parent fewer partitions, with a level of sub-partitions.".to_owned(),
-        time if time < 2.0 * fixed => "Most of this is the plain cost of creating so many objects; only fewer partitions or indexes shorten it.".to_owned(),
+        _ if bounds > scans.max(objects) => "The largest part is each ATTACH reading the bounds of all its siblings again, which no index helps. Today: give each parent fewer partitions, with a level of sub-partitions.".to_owned(),
+        _ if objects > scans => "The largest part is the plain cost of creating so many objects; only fewer partitions or indexes shorten it.".to_owned(),
         _ => "Today: drop old partitions before a dump or an upgrade, since half as many take a quarter of the scanning, and give shared_buffers room for all of pg_constraint.".to_owned(),
     };
     Verdict::new(
