@@ -39,7 +39,7 @@ impl Calibration {
             .map_err(|error| damaged(&format!("it is not JSON ({error})")))?;
         if file["format"] != FORMAT {
             return Err("this is not a calibration file; `pgcliff calibrate` writes one".to_owned());
-        } else if file["version"] != VERSION {
+        } else if file["version"].as_f64() != Some(VERSION as f64) {
             return Err(format!(
                 "the calibration file has format version {}; this pgcliff reads version {VERSION}",
                 file["version"]

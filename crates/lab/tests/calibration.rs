@@ -18,6 +18,8 @@ fn a_stored_file_opens_whole_and_its_costs_are_used() {
     let stored = Calibration::from_json(STORED).unwrap();
     assert_eq!((&*stored.server, stored.costs.len(), stored.errors.len()), ("18.6", 7, 2));
     assert_eq!(Calibration::from_json(&stored.to_json()).as_ref(), Ok(&stored));
+    let resaved = stored.to_json().replace("\"version\": 1,", "\"version\": 1.0,");
+    assert!(resaved.contains("1.0,") && Calibration::from_json(&resaved).as_ref() == Ok(&stored));
     let (tps, _) = figure("upserts?depth=1&indexes=3", "tps", Some(&stored));
     assert!((tps - 1e6 / (55.2 + 3.0 * 0.593 + 6.0 * 1.49)).abs() < 1.0, "{tps}");
 }
