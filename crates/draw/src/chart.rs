@@ -160,7 +160,6 @@ fn draw_series(scene: &mut Scene, series: &Series, plot: &Plot, theme: &Theme, w
     }
 }
 
-/// Returns the labels, to go on top of everything else.
 /// Where the label of a line at `x` starts, and whether that is before the line. With too little room
 /// it crosses the line, since the curves' names stand to the right of the plot.
 fn beside(x: f64, length: f64, (left, right): (f64, f64)) -> (f64, bool) {
@@ -169,6 +168,7 @@ fn beside(x: f64, length: f64, (left, right): (f64, f64)) -> (f64, bool) {
     (start.min(right - length).max(0.0), before)
 }
 
+/// Returns the labels, to go on top of everything else.
 fn draw_cliffs(
     scene: &mut Scene,
     chart: &Chart,

@@ -66,7 +66,7 @@ impl Context {
         }
     }
 
-    /// Small requests, in order. A further block that they need is for `purpose`.
+    /// Small requests in order, each as its [`chunk_size`]. A further block that they need is for `purpose`.
     pub fn palloc(&mut self, heap: &mut Heap, chunk_sizes: &[u64], purpose: Use) {
         let mut run = 0;
         for size in chunk_sizes {

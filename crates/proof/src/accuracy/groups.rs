@@ -146,8 +146,9 @@ fn restore() -> Vec<Group> {
         let before = number(&row["siblings"]);
         [number(&row["instructions"]), restore(before + 1.0) - restore(before)]
     };
+    let least = attach(&recorded[0]);
     for row in &recorded[1..] {
-        let ([theirs, ours], least) = (attach(row), attach(&recorded[0]));
+        let [theirs, ours] = attach(row);
         let case = format!(
             "Instructions with {} siblings, less those with {}",
             row["siblings"], recorded[0]["siblings"]

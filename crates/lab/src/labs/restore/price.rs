@@ -72,9 +72,9 @@ pub(super) fn phases(inputs: &Inputs, census: &Census, variant: &str) -> [(Phase
     let instructions =
         [RESTORE_OBJECT, COLUMN, RESTORE_ROW, RESTORE_BOUND, INDEX_ENTRY].map(|cost| inputs.cost(&cost));
     census.restore(patches(variant).unwrap_or_default()).map(|work| {
-        let timed @ [_, _, _, columns, .., bounds] = time_counts(census, bounds, &work);
+        let timed @ [_, _, _, columns, .., bounds_read] = time_counts(census, bounds, &work);
         let entries = if variant == "indexed" { work.rows_inserted as f64 } else { 0.0 };
-        let counts = [work.objects as f64, columns, work.rows_examined as f64, bounds, entries];
+        let counts = [work.objects as f64, columns, work.rows_examined as f64, bounds_read, entries];
         let time = fit::predict(&costs, &timed) + entries * microseconds(inputs, &INDEX_ENTRY);
         (work, [fit::predict(&instructions, &counts), time / 1e6])
     })
