@@ -52,6 +52,8 @@ pub struct Attribute<'a> {
     pub not_null: bool,
     /// The expression after DEFAULT.
     pub default: Option<&'a Expression>,
+    /// That of the nearest of its domains that has one. It counts where the column has none.
+    pub domain_default: Option<&'a Expression>,
     /// Whether the server makes its values up: a serial, an identity or a generated column.
     pub is_generated: bool,
 }
@@ -155,6 +157,7 @@ impl Database {
             collation: declared.and_then(|declared| declared.collation.as_deref()),
             not_null: column.not_null.is_some(),
             default: None,
+            domain_default: None,
             is_generated: !matches!(column.filling(), Filling::Null | Filling::Default(_)),
         };
         if let Filling::Default(default) = column.filling() {
@@ -168,6 +171,9 @@ impl Database {
                 Some(TypeDefinition::Domain(base)) => {
                     attribute.base_type = base.type_name.as_ref();
                     attribute.collation = attribute.collation.or(base.collation.as_deref());
+                    if let Filling::Default(default) = &base.filling {
+                        attribute.domain_default.get_or_insert(default);
+                    }
                 }
                 Some(TypeDefinition::Enum(labels)) => attribute.labels = Some(labels),
                 _ => {}

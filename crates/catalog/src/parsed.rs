@@ -275,6 +275,8 @@ pub enum TypeChange {
     },
     /// A composite type's attributes change.
     Reshape,
+    /// Of a domain. None for DROP DEFAULT.
+    SetDefault(Option<Expression>),
     MoveTo(QualifiedName),
 }
 

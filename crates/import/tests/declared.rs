@@ -35,6 +35,17 @@ fn types_have_their_names_in_pg_type() {
 }
 
 #[test]
+fn a_column_knows_the_default_of_its_nearest_domain() {
+    let catalog = run("create domain a as int default 1; create domain b as a; create domain c as a default 2;
+        create domain d as int; create domain e as int default 4;
+        create table t (a a, b b, c c, d d, e e, f a[]);
+        alter domain d set default 3; alter domain e drop default");
+    let defaults = catalog.columns(oid(&catalog, "t")).map(|column| Some(column.domain_default?.sql()));
+    let defaults: Vec<String> = defaults.map(|default| default.unwrap_or("none".to_owned())).collect();
+    assert_eq!(defaults, ["1", "1", "2", "3", "none", "none"]);
+}
+
+#[test]
 fn declarations_follow_a_table_to_its_copies() {
     let catalog = run("create table p (a int not null, b text collate \"C\" default 'x') partition by list (b collate \"POSIX\" text_pattern_ops);
         create table c partition of p (a default 1 + 2) default;

@@ -6,7 +6,7 @@ use crate::backend::Backend;
 use crate::database::Link;
 use crate::error::{Result, refuse};
 use crate::objects::{Column, INVALID_OID, Oid};
-use crate::parsed::{Place, TypeChange, TypeDefinition};
+use crate::parsed::{Filling, Place, TypeChange, TypeDefinition};
 use crate::statement::{DomainChange, Name, QualifiedName};
 
 impl Backend<'_> {
@@ -42,6 +42,12 @@ impl Backend<'_> {
                 self.file_again(oid, Some((from, to)))?;
             }
             TypeChange::Reshape => self.forget_attributes(oid),
+            TypeChange::SetDefault(default) => {
+                let definition = self.db.type_mut(oid).definition.as_mut().map(Rc::make_mut);
+                if let Some(TypeDefinition::Domain(domain)) = definition {
+                    domain.filling = default.clone().map_or(Filling::Null, Filling::Default);
+                }
+            }
             TypeChange::MoveTo(to) => self.change_domain(name, &DomainChange::MoveTo(to.clone()))?,
         }
         Ok(())

@@ -59,6 +59,7 @@ fn lower(node: &SyntaxNode, query: Option<&str>) -> Result<Option<Command>> {
         CREATE_SCHEMA => create_schema(node).map(Some),
         CREATE_TYPE | CREATE_DOMAIN => types::create(node).map(Some),
         ALTER_TYPE => types::alter(node),
+        ALTER_DOMAIN => types::alter_domain(node).map(Some),
         CREATE_INDEX => create_index(node).map(Some),
         CREATE_TRIGGER => create_trigger(node).map(Some),
         ALTER_TRIGGER if node.words().contains(" rename to ") => {
@@ -99,7 +100,6 @@ fn statement(node: &SyntaxNode) -> Result<Option<Statement>> {
             Statement::RenameSchema(node.find(SCHEMA_REF)?.name(), node.name())
         }
         DROP_SCHEMA => Statement::DropSchema { schemas: node.names(SCHEMA_REF), cascade },
-        ALTER_DOMAIN => Statement::Domain { name: node.path()?, changes: types::domain_changes(node)? },
         TRUNCATE => {
             let table = |node: SyntaxNode| Ok((node.path()?, node.has(ONLY_KW)));
             Statement::Truncate {

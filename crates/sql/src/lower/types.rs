@@ -12,7 +12,7 @@ use squawk_syntax::SyntaxNode;
 use super::Result;
 use super::constraints::{constraint_name, declaration};
 use super::tree::Tree;
-use super::values::string;
+use super::values::{expression, string};
 use crate::classify::is_among;
 
 /// The types of `pg_catalog` that a column can have.
@@ -161,7 +161,15 @@ pub(super) fn alter(node: &SyntaxNode) -> Result<Option<Command>> {
     Ok(Some(Command::Type(name, change)))
 }
 
-pub(super) fn domain_changes(node: &SyntaxNode) -> Result<Vec<DomainChange>> {
+pub(super) fn alter_domain(node: &SyntaxNode) -> Result<Command> {
+    let name = node.path()?;
+    Ok(match node.children().find(|action| matches!(action.kind(), SET_DEFAULT | DROP_DEFAULT)) {
+        Some(action) => Command::Type(name, TypeChange::SetDefault(action.first_child().as_ref().map(expression))),
+        None => Command::Plain(Statement::Domain { name, changes: domain_changes(node)? }),
+    })
+}
+
+fn domain_changes(node: &SyntaxNode) -> Result<Vec<DomainChange>> {
     let mut changes = Vec::new();
     for part in node.descendants() {
         changes.push(match part.kind() {
