@@ -66,6 +66,7 @@ mod objects;
 #[doc(hidden)]
 pub mod parsed;
 mod patches;
+mod predicate;
 mod relcache;
 mod restore;
 mod shape;
