@@ -164,7 +164,7 @@ impl Backend<'_> {
                 }
             }
             Statement::Truncate { tables, cascade } => {
-                self.truncate(tables, DropBehavior::from_cascade(*cascade))?
+                self.truncate(tables, DropBehavior::from_cascade(*cascade))?;
             }
             Statement::Insert(insert) => self.insert(insert)?,
             Statement::Begin => {

@@ -17,8 +17,9 @@ use crate::inventory::Inventory;
 use crate::objects::{Constraint, Index, Oid, Table};
 use crate::parsed::Setting;
 use crate::patches::Patches;
+use crate::predicate::all_of;
 use crate::restore::SiblingsRead;
-use crate::statement::{KeyKind, Name, QualifiedName, Statement};
+use crate::statement::{Bound, KeyKind, Name, QualifiedName, Statement};
 use crate::version::Version;
 
 /// One database with one connection.
@@ -159,6 +160,16 @@ impl Catalog {
         self.connection.time_zone()
     }
 
+    /// In milliseconds. None unless the connection has set one.
+    pub fn lock_timeout(&self) -> Option<u32> {
+        Some(self.connection.settings.lock_timeout).filter(|ms| *ms > 0)
+    }
+
+    /// In milliseconds. None unless the connection has set one.
+    pub fn statement_timeout(&self) -> Option<u32> {
+        Some(self.connection.settings.statement_timeout).filter(|ms| *ms > 0)
+    }
+
     /// Whether a BEGIN still waits for its end.
     pub fn in_transaction_block(&self) -> bool {
         self.connection.in_transaction_block()
@@ -239,6 +250,29 @@ impl Catalog {
 
     pub fn children(&self, relation: Oid) -> impl Iterator<Item = Oid> {
         self.db.children(relation)
+    }
+
+    pub fn default_partition(&self, parent: Oid) -> Option<Oid> {
+        self.db.default_partition(parent)
+    }
+
+    /// As SQL, what a bound of `parent` asks of a row, with the bound's values as they are given. A valid
+    /// `CHECK (NOT (...))` of it spares the default partition its scan. None if it asks nothing, or is of a hash.
+    pub fn bound_check(&self, parent: Oid, bound: &Bound) -> Option<String> {
+        self.table(parent).filter(|table| !table.is_hashed())?;
+        Some(self.db.bound_condition(parent, bound)?.sql())
+    }
+
+    /// The same with all that the bounds above `parent` ask. A valid CHECK of it spares a table the scan of
+    /// ATTACH. None if they ask nothing, or if one is of a hash, which no check of ours proves.
+    pub fn partition_check(&self, parent: Oid, bound: &Bound) -> Option<String> {
+        let mut tables = std::iter::successors(Some(parent), |oid| self.parent(*oid));
+        if tables.any(|oid| self.table(oid).is_none_or(Table::is_hashed)) {
+            return None;
+        }
+        let conditions =
+            self.db.partition_condition(parent).into_iter().chain(self.db.bound_condition(parent, bound));
+        Some(all_of(conditions.collect())?.sql())
     }
 
     /// A relation and everything below it, breadth first.

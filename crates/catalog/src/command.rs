@@ -41,6 +41,8 @@ pub enum Command {
     Savepoint(Name),
     Release(Name),
     RollbackTo(Name),
+    Utility(Utility),
+    Note(Note),
 }
 
 impl Command {

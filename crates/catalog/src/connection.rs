@@ -9,6 +9,7 @@ use crate::database::{Journal, Mark};
 use crate::invalidation::Messages;
 use crate::keys::{KeyReader, read_untyped};
 use crate::names::PUBLIC_SCHEMA;
+use crate::parsed::Storage;
 use crate::relcache::Relcache;
 use crate::statement::Name;
 
@@ -18,11 +19,22 @@ pub(crate) struct Settings {
     pub search_path: Vec<Name>,
     /// None for the server's.
     pub time_zone: Option<Name>,
+    /// In milliseconds, as is the next. 0 is none.
+    pub lock_timeout: u32,
+    pub statement_timeout: u32,
+    /// That of a new table which names none.
+    pub storage: Storage,
 }
 
 impl Settings {
     pub fn new() -> Settings {
-        Settings { search_path: vec![PUBLIC_SCHEMA.into()], time_zone: None }
+        Settings {
+            search_path: vec![PUBLIC_SCHEMA.into()],
+            time_zone: None,
+            lock_timeout: 0,
+            statement_timeout: 0,
+            storage: Storage::default(),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use crate::catalog::Catalog;
 use crate::database::{Database, Flag, Link, Space};
 use crate::objects::{Column, ConstraintKind, INVALID_OID, Oid, Table};
-use crate::parsed::{Filling, TriggerUses, TypeDefinition};
+use crate::parsed::{Filling, Storage, TriggerUses, TypeDefinition};
 use crate::statement::{Expression, Name, QualifiedName};
 
 /// The schema of all that is built in.
@@ -101,6 +101,7 @@ pub(crate) struct Details {
     pub triggers: Vec<(Name, TriggerUses)>,
     /// `reloftype`.
     pub of_type: Option<Oid>,
+    pub storage: Storage,
 }
 
 impl Expression {

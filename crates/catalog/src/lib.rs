@@ -73,6 +73,7 @@ mod shape;
 mod statement;
 mod truncate;
 mod upsert;
+mod utility;
 mod version;
 
 pub use catalog::Catalog;
@@ -88,6 +89,7 @@ pub use invalidation::{Cycle, RING_SLOTS, ReparentModel, ReparentWork, Subtree};
 pub use inventory::Inventory;
 pub use lock_mode::LockMode;
 pub use objects::{Constraint, ConstraintKind, Index, Oid, Table};
+pub use parsed::ObjectKind;
 pub use patches::Patches;
 pub use relcache::AncestorCache;
 pub use restore::{Phase, PhaseWork};

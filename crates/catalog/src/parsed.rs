@@ -5,9 +5,11 @@
 use std::rc::Rc;
 
 use crate::declared::{KeyOptions, TypeName};
+use crate::lock_mode::LockMode;
 use crate::statement::{
     Action, ColumnDef, ColumnType, CreateTable, Expression, IndexDef, Name, QualifiedName,
 };
+pub use crate::utility::*;
 
 /// What a statement calls the relation that it acts on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -123,6 +125,10 @@ pub struct CreateRelation {
     pub of_type: Option<QualifiedName>,
     pub drop_on_commit: bool,
     pub query: Option<Query>,
+    /// The query that fills a table.
+    pub source: Option<Query>,
+    /// What is None is left to its parent or the session.
+    pub storage: Storage,
 }
 
 /// The query of a view.
@@ -134,6 +140,8 @@ pub struct Query {
     pub columns: Vec<Name>,
     /// Relations that it surely reads.
     pub reads: Vec<QualifiedName>,
+    /// False after WITH NO DATA.
+    pub with_data: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -164,6 +172,8 @@ pub struct TriggerUses {
     pub columns: Vec<Name>,
     /// It fires for each row, and has REFERENCING.
     pub has_row_transitions: bool,
+    /// The other table of a constraint trigger.
+    pub from: Option<QualifiedName>,
 }
 
 /// A DROP of something that is not kept, which may take with it what is.
@@ -203,10 +213,18 @@ pub enum Alteration {
     /// SET (...), and whether that names a parameter of a table's own storage.
     SetOptions {
         of_storage: bool,
+        mode: LockMode,
     },
     /// None for NOT OF.
     Of(Option<QualifiedName>),
     RowSecurity(bool),
+    /// SET TABLESPACE or SET ACCESS METHOD. What is None stays as it is.
+    Store(Storage),
+    /// ENABLE or DISABLE TRIGGER. None for ALL and for USER.
+    Triggers(Option<Name>),
+    FinalizeDetach(QualifiedName),
+    /// One that changes nothing that is kept, such as OWNER TO, and the lock that it needs.
+    Other(LockMode),
 }
 
 /// ALTER CONSTRAINT. What is None stays as it is.
@@ -234,7 +252,7 @@ pub enum ColumnChange {
         kind: ColumnType,
         type_name: TypeName,
         collation: Option<Name>,
-        has_using: bool,
+        using: Using,
     },
     /// None for DROP DEFAULT.
     SetDefault(Option<Expression>),
@@ -249,7 +267,25 @@ pub enum ColumnChange {
         if_exists: bool,
     },
     /// Its statistics, storage, compression or options, none of which is kept.
-    Tune,
+    Tune(Tuning),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tuning {
+    Statistics,
+    Storage,
+    /// SET (...) or RESET (...).
+    Options,
+    Other,
+}
+
+/// How a column's values get their new type.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Using {
+    Nothing,
+    /// The column itself, cast to each of these in turn.
+    Casts(Vec<TypeName>),
+    Computed,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -293,6 +329,13 @@ pub enum Setting {
     SearchPath(Vec<Name>),
     /// None for the server's.
     TimeZone(Option<Name>),
+    /// In milliseconds, as is the next. 0 is none.
+    LockTimeout(u32),
+    StatementTimeout(u32),
+    /// `default_tablespace`.
+    Tablespace(Option<Name>),
+    /// `default_table_access_method`.
+    AccessMethod(Option<Name>),
     /// RESET ALL.
     All,
 }

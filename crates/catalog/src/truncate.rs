@@ -130,7 +130,12 @@ impl Backend<'_> {
         Ok(())
     }
 
-    pub(crate) fn truncate(&mut self, names: &[(QualifiedName, bool)], behavior: DropBehavior) -> Result {
+    /// Returns the tables that it has emptied, and the partitioned ones above them.
+    pub(crate) fn truncate(
+        &mut self,
+        names: &[(QualifiedName, bool)],
+        behavior: DropBehavior,
+    ) -> Result<Vec<Oid>> {
         let mut tables = Vec::new();
         let mut seen = BTreeSet::new();
         for (name, only) in names {
@@ -157,14 +162,14 @@ impl Backend<'_> {
             self.check_unreferenced(&tables)?;
         }
         self.connection.counters.tables_truncated = tables.len() as u64;
-        for table in tables {
+        for &table in &tables {
             if !self.db.table(table).is_partitioned() {
                 for relation in [table].into_iter().chain(self.db.list(Link::Indexes, table)) {
                     self.invalidate_rows_of(relation, 1);
                 }
             }
         }
-        Ok(())
+        Ok(tables)
     }
 
     /// `PreCommit_on_commit_actions`, for a transaction that touched a temporary table.

@@ -2,6 +2,7 @@
 
 use pgcliff_catalog::{Command, Statement};
 
+use crate::asides::{self, Weight};
 use crate::lower::{self, Failure};
 use crate::patterns::Patterns;
 use crate::reader::{Meaning, Purpose};
@@ -73,15 +74,27 @@ pub(crate) enum Class {
     Harmless,
     /// A function or a procedure whose body makes tables.
     HiddenDdl,
+    /// One of those two, with a command that changes no count.
+    Aside(Meaning, Command),
 }
 
 impl Class {
+    fn of(command: Option<Command>, purpose: Purpose) -> Class {
+        match command.map(|command| (asides::weight(&command), command)) {
+            Some((Weight::Counts, command)) => Class::Command(command),
+            Some((Weight::OnlyLocks, _)) if purpose == Purpose::Schema => Class::Harmless,
+            Some((_, command)) => Class::Aside(Meaning::Harmless, command),
+            None => Class::Harmless,
+        }
+    }
+
     /// The meaning has no statements of its own where there is a command.
     pub fn into_parts(self) -> (Meaning, Option<Command>) {
         match self {
             Class::Command(command) => (Meaning::Statements(Vec::new()), Some(command)),
             Class::Harmless => (Meaning::Harmless, None),
             Class::HiddenDdl => (Meaning::HiddenDdl, None),
+            Class::Aside(meaning, command) => (meaning, Some(command)),
         }
     }
 }
@@ -103,11 +116,11 @@ impl Classifier {
             return classify(script, piece, self.purpose);
         }
         if let Some(command) = self.patterns.recall(sql) {
-            return Ok(command.map_or(Class::Harmless, Class::Command));
+            return Ok(Class::of(command, self.purpose));
         }
         let class = classify(script, piece, self.purpose)?;
         match &class {
-            Class::Command(command) => self.patterns.learn(sql, Some(command)),
+            Class::Command(command) | Class::Aside(_, command) => self.patterns.learn(sql, Some(command)),
             Class::Harmless => self.patterns.learn(sql, None),
             Class::HiddenDdl => {}
         }
@@ -132,6 +145,15 @@ fn classify(script: &str, piece: &Piece, purpose: Purpose) -> Result<Class, Fail
     let object = words.find(|word| !is_among(word, MODIFIERS)).unwrap_or("");
     let mut text = std::borrow::Cow::Borrowed(sql);
     let mut query = None;
+    // It stays harmless if it cannot be read.
+    let aside = || {
+        let is_read = asides::is_worth_parsing(first, object, sql, purpose) && check_limits(piece).is_ok();
+        let command = || lower::command(&syntax::tree(sql).ok()?, None).ok()?;
+        is_read
+            .then(command)
+            .flatten()
+            .map_or(Class::Harmless, |command| Class::Aside(Meaning::Harmless, command))
+    };
     match (first, object) {
         ("drop", "function" | "routine" | "extension") if sql.to_ascii_lowercase().ends_with("cascade") => {}
         ("drop", "owned") => {}
@@ -143,10 +165,14 @@ fn classify(script: &str, piece: &Piece, purpose: Purpose) -> Result<Class, Fail
             }
         }
         ("create" | "alter" | "drop", "foreign") if words.next() == Some("table") => {}
-        ("create", "function" | "procedure") if holds_ddl(sql) => return Ok(Class::HiddenDdl),
-        ("create" | "alter" | "drop", _) if is_among(object, HARMLESS_OBJECTS) => {
-            return Ok(Class::Harmless);
+        ("create", "function" | "procedure") | ("alter", "function") => {
+            let class = if first == "create" && holds_ddl(sql) { Class::HiddenDdl } else { Class::Harmless };
+            return Ok(match asides::function(sql, purpose) {
+                Some(command) => Class::Aside(class.into_parts().0, command),
+                None => class,
+            });
         }
+        ("create" | "alter" | "drop", _) if is_among(object, HARMLESS_OBJECTS) => return Ok(aside()),
         ("do", _) if holds_ddl(sql) => {
             return fail(
                 "a DO block is not run, so the tables, partitions and indexes that it makes are missing",
@@ -166,15 +192,13 @@ fn classify(script: &str, piece: &Piece, purpose: Purpose) -> Result<Class, Fail
         ("select", _) if piece.has_into => {}
         ("insert" | "merge" | "truncate", _) if purpose == Purpose::Trace => {}
         ("with", _) if purpose == Purpose::Trace && piece.has_into => {}
-        _ if is_among(first, HARMLESS) || (sql.starts_with('(') && first == "select") => {
-            return Ok(Class::Harmless);
-        }
+        _ if is_among(first, HARMLESS) || (sql.starts_with('(') && first == "select") => return Ok(aside()),
         _ => return fail("this is not a PostgreSQL statement"),
     }
     if text.len() == sql.len() || piece.first_as.is_some_and(|end| end - piece.range.start > MAX_CHAIN) {
         check_limits(piece)?;
     }
-    Ok(lower::command(&syntax::tree(&text)?, query)?.map_or(Class::Harmless, Class::Command))
+    Ok(Class::of(lower::command(&syntax::tree(&text)?, query)?, purpose))
 }
 
 pub(crate) fn check_limits(piece: &Piece) -> Result<(), Failure> {

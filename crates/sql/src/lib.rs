@@ -4,6 +4,7 @@
 //! that can change a count are parsed, one at a time. Memory therefore stays near the text's size,
 //! and one bad statement costs nothing but itself.
 
+mod asides;
 mod call;
 mod classify;
 mod code;

@@ -128,13 +128,15 @@ impl Reader {
     /// The next statement, or None at the end. What only a [`Command`] can say of it is left out.
     pub fn read(&mut self) -> Result<Option<Entry>, BadFile> {
         Ok(self.read_command()?.map(|(entry, command)| match command {
-            Some(command) => Entry { meaning: Meaning::Statements(command.statements()), ..entry },
-            None => entry,
+            Some(command) if matches!(entry.meaning, Meaning::Statements(_)) => {
+                Entry { meaning: Meaning::Statements(command.statements()), ..entry }
+            }
+            _ => entry,
         }))
     }
 
     /// The next statement, or None at the end. Where its meaning is [`Meaning::Statements`], that list is
-    /// empty and the command takes its place.
+    /// empty and the command takes its place. One that changes no count may have a command too, for its locks.
     pub fn read_command(&mut self) -> Result<Option<(Entry, Option<Command>)>, BadFile> {
         let mut session = std::mem::take(&mut self.session);
         let step = self.read_step(&mut session);

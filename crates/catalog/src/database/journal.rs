@@ -4,7 +4,7 @@
 //! new ones invisible. We change rows in place, so each change notes what was there before.
 
 use super::store::{BoundKey, Object};
-use super::{Database, Link, Space};
+use super::{Database, Flag, Link, Space};
 use crate::objects::{Column, Oid};
 use crate::statement::Name;
 
@@ -69,6 +69,27 @@ impl Database {
     /// The changes since [`Database::start_journal`]. They stay unless they are rolled back.
     pub fn take_journal(&mut self) -> Journal {
         std::mem::take(&mut self.journal)
+    }
+
+    /// The rows that the running statement has changed or deleted, as they were before it.
+    pub fn old_rows(&self) -> impl Iterator<Item = (Oid, &Object)> {
+        self.journal.undo.iter().filter_map(|undo| match undo {
+            Undo::SetObject(oid, Some(old)) => Some((*oid, old)),
+            _ => None,
+        })
+    }
+
+    /// The entries that it has taken out of an index, each as its key and its row.
+    pub fn unlinked(&self, from: Link) -> impl Iterator<Item = (Oid, Oid)> {
+        self.journal.undo.iter().filter_map(move |undo| match undo {
+            Undo::AddLink { link, key, row } if *link == from => Some((*key, *row)),
+            _ => None,
+        })
+    }
+
+    /// The rows from which it has taken a flag.
+    pub fn unflagged(&self, flag: Flag) -> impl Iterator<Item = Oid> {
+        self.unlinked(Link::Flagged).filter(move |(key, _)| *key == flag as Oid).map(|(_, row)| row)
     }
 
     pub fn roll_back(&mut self, changes: Journal) {

@@ -43,6 +43,8 @@ pub(crate) enum Flag {
     OddlySorted,
     ReplicaIdentity,
     RowSecurity,
+    /// An index that is `indisclustered`.
+    Clustered,
 }
 
 /// No list is empty. Most relations have one parent, and that is kept in their slots instead.

@@ -16,10 +16,14 @@ pub(crate) enum Space {
     Schemas,
     Relations,
     Types,
+    /// Extended statistics have no rows, and stand for their tables.
+    Statistics,
+    /// Functions have none either. Under a name, each signature stands for how volatile it is.
+    Functions,
 }
 
 /// By space, by schema and by name. No schema's map is empty.
-pub(super) type Names = [FxHashMap<Name, FxHashMap<Name, Oid>>; 3];
+pub(super) type Names = [FxHashMap<Name, FxHashMap<Name, Oid>>; 5];
 
 impl Database {
     pub fn named(&self, space: Space, schema: &str, name: &str) -> Option<Oid> {

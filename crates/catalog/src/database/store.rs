@@ -77,7 +77,7 @@ impl Database {
         FIRST_NORMAL_OBJECT_ID + self.objects.len() as Oid
     }
 
-    fn get(&self, oid: Oid) -> Option<&Object> {
+    pub fn get(&self, oid: Oid) -> Option<&Object> {
         self.objects.get(oid.checked_sub(FIRST_NORMAL_OBJECT_ID)? as usize)?.object.as_ref()
     }
 

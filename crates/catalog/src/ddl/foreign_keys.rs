@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 use super::Scope;
 use crate::backend::Backend;
-use crate::database::{Database, Link};
+use crate::database::{Database, Flag, Link};
 use crate::error::{Result, refuse};
 use crate::names::choose_name;
 use crate::objects::{ConstraintKind, Oid};
@@ -50,6 +50,11 @@ impl Backend<'_> {
         let oid = self.insert_constraint(key.table, key.name, kind)?;
         self.db.add_link(Link::Referencing, key.target, oid);
         self.db.set_key_parent(oid, key.parent);
+        for flag in [Flag::NotValid, Flag::NotEnforced] {
+            if key.parent.is_some_and(|parent| self.db.has_flag(parent, flag)) {
+                self.db.set_flag(oid, flag, true);
+            }
+        }
         Ok(oid)
     }
 
@@ -169,8 +174,9 @@ impl Backend<'_> {
         let same_columns = |other: &Key| {
             self.db.index(other.index).definition.keys == self.db.index(key.index).definition.keys
         };
-        let equivalent = |(_, other): &(Oid, Key)| {
+        let equivalent = |(oid, other): &(Oid, Key)| {
             other.parent.is_none()
+                && (self.db.version >= Version::V18 || !self.db.has_flag(*oid, Flag::NotValid))
                 && other.target == key.target
                 && other.definition == key.definition
                 && same_columns(other)

@@ -31,7 +31,7 @@ use crate::objects::{Constraint, ConstraintKind, Oid};
 use crate::statement::{Action, ConstraintDef, Name, Persistence, QualifiedName, Rule};
 pub(crate) use foreign_keys::TRIGGERS_PER_SIDE;
 pub(crate) use options::{DropBehavior, Inheritance, Scope};
-use partitions::Detach;
+pub(crate) use partitions::Detach;
 pub(crate) use tables::{MAX_HEAP_ATTRIBUTE_NUMBER, TOAST_RELATIONS, TYPES_PER_TABLE};
 
 /// `AlterTablePass`, as far as it matters here. The server sorts the actions of one ALTER TABLE into

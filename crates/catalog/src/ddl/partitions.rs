@@ -22,10 +22,12 @@ use crate::relcache::Reparent;
 use crate::statement::{Bound, Expression, KeyPart, QualifiedName};
 use crate::version::Version;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Detach {
+#[derive(Clone, Copy)]
+pub(crate) enum Detach<'a> {
     AtOnce,
     Concurrently,
+    /// The same, where the caller has worked out the check that it leaves behind.
+    Leaving(Option<&'a Expression>),
 }
 
 impl Backend<'_> {
@@ -85,13 +87,13 @@ impl Backend<'_> {
         Ok(())
     }
 
-    pub(super) fn detach(&mut self, parent: Oid, name: &QualifiedName, how: Detach) -> Result {
+    pub(crate) fn detach(&mut self, parent: Oid, name: &QualifiedName, how: Detach) -> Result {
         let partition = self.open_table(name)?;
         let above = self.db.table(parent).clone();
         if self.db.parent(partition) != Some(parent) || !above.is_partitioned() {
             refuse!("\"{}\" is not a partition of \"{}\"", name.name, above.name);
         }
-        if how == Detach::Concurrently
+        if !matches!(how, Detach::AtOnce)
             && (self.db.version < Version::V14
                 || self.db.default_partition(parent).is_some()
                 || self.connection.in_transaction_block())
@@ -103,8 +105,12 @@ impl Backend<'_> {
         self.remove_inheritance(partition, parent);
         // `ATDetachCheckNoForeignKeyRefs`: no row may still point into the partition.
         self.derived_keys_onto(partition);
-        if how == Detach::Concurrently {
-            self.keep_bound_as_check(parent, partition)?;
+        match how {
+            Detach::Concurrently => self.keep_bound_as_check(parent, partition)?,
+            Detach::Leaving(Some(check)) => {
+                self.add_check(partition, None, check, Scope::Tree, Inheritance::Inherit)?
+            }
+            Detach::AtOnce | Detach::Leaving(None) => {}
         }
         self.db.clear_bound(parent, partition);
         if self.db.version >= Version::V12 {

@@ -2,12 +2,14 @@
 
 use crate::backend::Backend;
 use crate::database::{Database, Flag};
-use crate::ddl::{DropBehavior, Pass, Scope};
+use crate::ddl::{Detach, DropBehavior, Pass, Scope};
 use crate::error::{Result, refuse};
 use crate::objects::Oid;
 use crate::parsed::ObjectKind::{self, *};
-use crate::parsed::{Alter, Alteration, ColumnChange};
-use crate::statement::{Action, ConstraintDef, Rule};
+use crate::parsed::{Alter, Alteration, ColumnChange, Storage};
+use crate::predicate::{Goal, Proof};
+use crate::statement::{Action, ConstraintDef, QualifiedName, Rule};
+use crate::version::Version;
 
 impl Alteration {
     fn pass(&self) -> Pass {
@@ -26,17 +28,20 @@ impl Alteration {
     /// What it applies to (`ATSimplePermissions`). None for any relation.
     fn kinds(&self) -> Option<&'static [ObjectKind]> {
         Some(match self {
-            Alteration::Plain(Action::Rename(_)) | Alteration::SetOptions { .. } => return None,
+            Alteration::Plain(Action::Rename(_)) | Alteration::SetOptions { .. } | Alteration::Other(_) => {
+                return None;
+            }
             Alteration::Plain(Action::AttachIndex(_)) | Alteration::IndexStatistics(_) => &[Index],
             Alteration::Plain(Action::SetSchema(_)) => {
                 &[Table, ForeignTable, View, MaterializedView, Sequence]
             }
             Alteration::Plain(Action::RenameColumn { .. }) => &[Table, ForeignTable, View, MaterializedView],
             Alteration::Plain(Action::SetLogged(_)) => &[Table, Sequence],
-            Alteration::Column(_, ColumnChange::Tune) => &[Table, ForeignTable, MaterializedView, Index],
+            Alteration::Column(_, ColumnChange::Tune(_)) => &[Table, ForeignTable, MaterializedView, Index],
             Alteration::Column(_, ColumnChange::SetType { .. }) => &[Table, ForeignTable],
             Alteration::Column(..) => &[Table, ForeignTable, View],
             Alteration::ClusterOn(_) | Alteration::ReplicaIdentity(_) => &[Table, MaterializedView],
+            Alteration::Store(_) => &[Table, MaterializedView, Index],
             _ => &[Table, ForeignTable],
         })
     }
@@ -52,10 +57,29 @@ impl Alteration {
     }
 }
 
+impl Alter {
+    /// Its actions in the order in which they run.
+    pub(crate) fn in_passes(&self) -> Vec<&Alteration> {
+        let mut alterations: Vec<&Alteration> = self.alterations.iter().collect();
+        alterations.sort_by_key(|alteration| alteration.pass());
+        alterations
+    }
+}
+
 impl Backend<'_> {
     pub(super) fn alter_relation(&mut self, alter: &Alter) -> Result {
+        let Some(oid) = self.open_altered(alter)? else { return Ok(()) };
+        for alteration in alter.in_passes() {
+            self.vet_alteration(oid, alteration)?;
+            self.make(oid, Scope::from_only(alter.only), alteration)?;
+        }
+        Ok(())
+    }
+
+    /// None if it is not there, and need not be.
+    pub(crate) fn open_altered(&mut self, alter: &Alter) -> Result<Option<Oid>> {
         if alter.if_exists && self.resolve(&alter.relation).is_none() {
-            return Ok(());
+            return Ok(None);
         }
         let oid = self.open(&alter.relation)?;
         // ALTER TABLE may name any relation, and so may ALTER INDEX if it renames it.
@@ -63,21 +87,20 @@ impl Backend<'_> {
         if alter.kind != Table && !(alter.kind == Index && renames) {
             self.db.require_kind(oid, &[alter.kind])?;
         }
-        let mut alterations: Vec<&Alteration> = alter.alterations.iter().collect();
-        alterations.sort_by_key(|alteration| alteration.pass());
-        for alteration in alterations {
-            if let Some(kinds) = alteration.kinds() {
-                self.db.require_kind(oid, kinds)?;
-            }
-            if alteration.reshapes() && self.db.table(oid).of_type().is_some() {
-                refuse!("the columns of the typed table \"{}\" are those of its type", alter.relation.name);
-            }
-            self.make(oid, Scope::from_only(alter.only), alteration)?;
+        Ok(Some(oid))
+    }
+
+    pub(crate) fn vet_alteration(&self, oid: Oid, alteration: &Alteration) -> Result {
+        if let Some(kinds) = alteration.kinds() {
+            self.db.require_kind(oid, kinds)?;
+        }
+        if alteration.reshapes() && self.db.table(oid).of_type().is_some() {
+            refuse!("the columns of the typed table \"{}\" are those of its type", self.db.table(oid).name);
         }
         Ok(())
     }
 
-    fn make(&mut self, oid: Oid, scope: Scope, alteration: &Alteration) -> Result {
+    pub(crate) fn make(&mut self, oid: Oid, scope: Scope, alteration: &Alteration) -> Result {
         match alteration {
             Alteration::AddColumn(
                 Action::AddColumn { column, constraints, if_not_exists },
@@ -102,16 +125,35 @@ impl Backend<'_> {
             Alteration::Column(name, change) => self.change_column(oid, name, change, scope),
             Alteration::Validate(name) => self.validate_constraint(oid, name, scope),
             Alteration::Constraint(name, change) => self.alter_constraint(oid, name, change, scope),
-            Alteration::ClusterOn(index) => self.db.vet_clustering(oid, index.as_ref()),
+            Alteration::ClusterOn(index) => self.db.cluster_on(oid, index.as_ref()),
             Alteration::ReplicaIdentity(index) => self.db.set_replica_identity(oid, index.as_ref()),
             Alteration::IndexStatistics(number) => self.db.vet_statistics(oid, *number),
-            Alteration::SetOptions { of_storage } => self.db.vet_options(oid, *of_storage),
+            Alteration::SetOptions { of_storage, .. } => self.db.vet_options(oid, *of_storage),
             Alteration::Of(name) => self.set_type_of(oid, name.as_ref()),
             Alteration::RowSecurity(is_enabled) => {
                 self.db.set_flag(oid, Flag::RowSecurity, *is_enabled);
                 Ok(())
             }
+            Alteration::Store(new) => self.db.move_rows(oid, new),
+            Alteration::FinalizeDetach(partition) => {
+                refuse!(
+                    "FINALIZE only ends an interrupted DETACH CONCURRENTLY, and none of \"{}\" is known",
+                    partition.name
+                )
+            }
+            Alteration::Triggers(_) | Alteration::Other(_) => Ok(()),
         }
+    }
+
+    /// `DetachAddConstraintIfNeeded`: up to 18 the table keeps its bound as a check, unless it has one that proves it.
+    fn detach_concurrently(&mut self, parent: Oid, name: &QualifiedName) -> Result {
+        let partition = self.open_table(name)?;
+        let is_kept = self.db.version < Version::V19 && !self.db.table(parent).is_hashed();
+        let is_news = |check: &_| {
+            self.db.proves(partition, &Goal::new(check), self.connection.time_zone()) != Proof::Found
+        };
+        let check = self.db.partition_condition(partition).filter(|check| is_kept && is_news(check));
+        self.detach(parent, name, Detach::Leaving(check.as_ref()))
     }
 
     fn apply_vetted(&mut self, oid: Oid, scope: Scope, action: &Action) -> Result {
@@ -148,7 +190,11 @@ impl Backend<'_> {
                 self.db.vet_adopted_triggers(child, oid)?;
                 self.apply(oid, scope, action)?;
                 self.db.share_columns(child);
+                self.db.validate_adopted_keys(child);
                 return self.db.vet_adopted(child, oid);
+            }
+            Action::Detach { partition, concurrently: true } => {
+                return self.detach_concurrently(oid, partition);
             }
             Action::Inherit(parent) => {
                 self.apply(oid, scope, action)?;
@@ -163,6 +209,24 @@ impl Backend<'_> {
 }
 
 impl Database {
+    /// SET TABLESPACE or SET ACCESS METHOD.
+    fn move_rows(&mut self, relation: Oid, new: &Storage) -> Result {
+        let Some(table) = self.try_table(relation) else { return Ok(()) };
+        let since = if table.is_partitioned() { Version::V17 } else { Version::V15 };
+        if new.method.is_some() && self.version < since {
+            refuse!("before version {since} the access method of \"{}\" cannot be changed", table.name);
+        }
+        let Storage { tablespace, method } = table.storage();
+        self.store(
+            relation,
+            Storage {
+                tablespace: new.tablespace.clone().or(tablespace),
+                method: new.method.clone().or(method),
+            },
+        );
+        Ok(())
+    }
+
     /// `of_storage` if they are parameters of a table's or an index's storage, and not those of a view.
     fn vet_options(&self, relation: Oid, of_storage: bool) -> Result {
         match self.try_table(relation) {

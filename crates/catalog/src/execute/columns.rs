@@ -9,7 +9,7 @@ use crate::database::{Database, Link};
 use crate::ddl::{DropBehavior, Scope};
 use crate::error::{Result, refuse};
 use crate::objects::{Column, INVALID_OID, Oid};
-use crate::parsed::{ColumnChange, Declaration, Filling};
+use crate::parsed::{ColumnChange, Declaration, Filling, Using};
 use crate::statement::{ColumnDef, ColumnType, Name};
 use crate::version::Version;
 
@@ -87,7 +87,7 @@ impl Backend<'_> {
             self.db.vet_column_change(table, column, change, scope)?;
         }
         let tables = match change {
-            ColumnChange::SetIdentity | ColumnChange::Tune => return Ok(()),
+            ColumnChange::SetIdentity | ColumnChange::Tune(_) => return Ok(()),
             ColumnChange::AddIdentity | ColumnChange::DropIdentity { .. } => vec![table],
             _ if scope == Scope::Only => vec![table],
             _ => self.db.descendants(table),
@@ -143,7 +143,7 @@ impl Database {
             {
                 refuse!("the virtual column \"{name}\" must have a built-in type")
             }
-            ColumnChange::SetType { has_using: true, .. } if is_generated => {
+            ColumnChange::SetType { using: Using::Casts(_) | Using::Computed, .. } if is_generated => {
                 refuse!("the generated column \"{name}\" takes no USING")
             }
             ColumnChange::SetType { .. } => self.vet_retyped(table, name, scope),
@@ -156,7 +156,7 @@ impl Database {
             ColumnChange::AddIdentity | ColumnChange::SetIdentity | ColumnChange::DropIdentity { .. } => {
                 self.vet_identity(table, column, change, scope)
             }
-            ColumnChange::SetDefault(_) | ColumnChange::Tune => Ok(()),
+            ColumnChange::SetDefault(_) | ColumnChange::Tune(_) => Ok(()),
         }
     }
 
@@ -192,7 +192,7 @@ impl Database {
     }
 
     /// The columns that have a type, or a table's row type, each with its table.
-    pub(super) fn columns_of_type(&self, user_type: Oid) -> Vec<(Oid, Name)> {
+    pub(crate) fn columns_of_type(&self, user_type: Oid) -> Vec<(Oid, Name)> {
         let tables = self.linked(Link::Users, user_type).filter_map(|oid| Some((oid, self.try_table(oid)?)));
         let columns = tables.flat_map(|(oid, table)| table.columns.iter().map(move |column| (oid, column)));
         let typed = columns.filter(|(_, column)| column.user_type == user_type);

@@ -28,7 +28,9 @@ impl Backend<'_> {
                 if *no_inherit && self.db.table(table).is_partitioned() {
                     refuse!("a partitioned table cannot have a NO INHERIT constraint");
                 }
-                if traits.not_valid {
+                if traits.not_valid && self.db.version < Version::V18 {
+                    refuse!("before version 18 a NOT NULL cannot be NOT VALID");
+                } else if traits.not_valid {
                     nullable = self.db.descendants(table);
                     nullable.retain(|oid| self.db.not_null(*oid, column).is_none());
                 }
@@ -43,6 +45,13 @@ impl Backend<'_> {
             }
             Rule::Check { .. } => self.db.vet_added_check(table, constraint, traits)?,
             Rule::KeyUsingIndex { kind, index } => self.db.vet_adopted_index(table, index, *kind)?,
+            Rule::ForeignKey { .. }
+                if traits.not_valid
+                    && self.db.version < Version::V18
+                    && self.db.table(table).is_partitioned() =>
+            {
+                refuse!("before version 18 a foreign key of a partitioned table cannot be NOT VALID")
+            }
             _ => {}
         }
         let first = self.db.next_oid();
@@ -55,7 +64,11 @@ impl Backend<'_> {
                 }
             }
         }
-        self.finish_constraint(table, first, constraint, traits)
+        self.finish_constraint(table, first, constraint, traits)?;
+        if matches!(constraint.rule, Rule::ForeignKey { .. }) {
+            self.db.validate_adopted_keys(table);
+        }
+        Ok(())
     }
 
     /// Vets a constraint that has been made, and notes its traits on its rows, which start at OID `first`.
@@ -115,9 +128,11 @@ impl Backend<'_> {
         };
         if self.db.has_flag(oid, Flag::NotEnforced) {
             refuse!("constraint \"{name}\" is NOT ENFORCED, so it cannot be validated");
-        } else if goes_down {
-            self.db.require_whole_tree(table, scope)?;
+        } else if !goes_down {
+            self.db.validate_key(oid);
+            return Ok(());
         }
+        self.db.require_whole_tree(table, scope)?;
         for table in self.db.descendants(table) {
             if let Some(oid) = self.db.find_constraint(table, name) {
                 self.db.set_flag(oid, Flag::NotValid, false);

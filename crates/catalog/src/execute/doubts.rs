@@ -11,7 +11,7 @@ use crate::objects::{ConstraintKind, INVALID_OID, Oid, Table};
 use crate::parsed::Cascade;
 use crate::statement::{KeyPart, Name, RelationKind};
 
-fn mentions(text: &str, name: &str) -> bool {
+pub(crate) fn mentions(text: &str, name: &str) -> bool {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word.eq_ignore_ascii_case(name))
         || text.contains(&format!("\"{name}\""))
 }

@@ -87,7 +87,7 @@ impl Backend<'_> {
 
 impl Database {
     /// Whether `user` is a view of `used`, a table of that type, or a domain over it.
-    fn goes_with(&self, user: Oid, used: Oid) -> bool {
+    pub(crate) fn goes_with(&self, user: Oid, used: Oid) -> bool {
         let details = self.try_table(user).and_then(|table| table.details.as_ref());
         details.is_some_and(|details| details.reads.contains(&used) || details.of_type == Some(used))
             || self.try_type(user).is_some_and(|domain| domain.base == used)

@@ -136,6 +136,33 @@ impl Database {
         Ok(())
     }
 
+    /// With all that is derived from it.
+    pub(super) fn validate_key(&mut self, key: Oid) {
+        self.set_flag(key, Flag::NotValid, false);
+        for derived in self.list(Link::DerivedKeys, key) {
+            self.validate_key(derived);
+        }
+    }
+
+    /// From 18 on a valid key takes over one that is NOT VALID, and validates it.
+    pub(super) fn validate_adopted_keys(&mut self, top: Oid) {
+        if self.flagged(Flag::NotValid).is_empty() {
+            return;
+        }
+        for key in self
+            .row_trigger_reach(top)
+            .into_iter()
+            .flat_map(|table| self.list(Link::Constraints, table))
+            .collect::<Vec<_>>()
+        {
+            let is_due =
+                self.constraint(key).parent.is_some_and(|parent| !self.has_flag(parent, Flag::NotValid));
+            if is_due && self.has_flag(key, Flag::NotValid) {
+                self.validate_key(key);
+            }
+        }
+    }
+
     /// Changes a key, and all that is derived from it.
     pub(super) fn alter_foreign_key(&mut self, oid: Oid, change: &ConstraintChange) {
         if let ConstraintKind::ForeignKey { definition, .. } = &mut self.constraint_mut(oid).kind {

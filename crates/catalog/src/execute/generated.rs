@@ -18,7 +18,7 @@ impl Filling {
         }
     }
 
-    pub(super) fn expression(&self) -> Option<&Expression> {
+    pub(crate) fn expression(&self) -> Option<&Expression> {
         match self {
             Filling::Default(expression) => Some(expression),
             other => other.generation(),

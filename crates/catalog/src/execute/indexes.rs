@@ -110,16 +110,22 @@ impl Database {
         Ok(())
     }
 
-    /// `check_index_is_clusterable`. None for SET WITHOUT CLUSTER.
-    pub(super) fn vet_clustering(&self, table: Oid, name: Option<&Name>) -> Result {
+    /// `check_index_is_clusterable`.
+    pub(super) fn clusterable_index(&self, table: Oid, name: &Name) -> Result<Oid> {
+        let index = self.index_of(table, name)?;
+        if self.index(index).definition.predicate.is_some() || !self.index(index).valid {
+            refuse!("a table cannot be clustered on the partial or invalid index \"{name}\"");
+        }
+        Ok(index)
+    }
+
+    /// CLUSTER ON, or with None SET WITHOUT CLUSTER.
+    pub(super) fn cluster_on(&mut self, table: Oid, name: Option<&Name>) -> Result {
         if self.table(table).is_partitioned() {
             refuse!("the partitioned table \"{}\" cannot be marked as clustered", self.table(table).name);
         }
-        if let Some(name) = name
-            && self.index(self.index_of(table, name)?).definition.predicate.is_some()
-        {
-            refuse!("a table cannot be clustered on the partial index \"{name}\"");
-        }
+        let index = name.map(|name| self.clusterable_index(table, name)).transpose()?;
+        self.mark_clustered(table, index);
         Ok(())
     }
 

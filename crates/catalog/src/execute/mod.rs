@@ -14,6 +14,7 @@ mod constraints;
 mod doubts;
 mod drop;
 mod foreign_keys;
+mod functions;
 mod generated;
 mod indexes;
 mod keys;
@@ -23,11 +24,14 @@ mod session;
 mod tables;
 mod triggers;
 mod types;
+mod utility;
 
 use crate::backend::Backend;
 use crate::command::Command;
 use crate::error::{Result, refuse};
 use crate::statement::{Name, Statement};
+pub(crate) use doubts::mentions;
+pub(crate) use functions::Variance;
 pub(crate) use keys::read_typed;
 
 impl Backend<'_> {
@@ -39,7 +43,9 @@ impl Backend<'_> {
             Command::Plain(statement) => self.dispatch(statement),
             Command::Sequence(commands) => commands.iter().try_for_each(|command| self.carry_out(command)),
             Command::Refused(reason) => refuse!("{reason}"),
-            Command::CreateSchema(schema, commands) => self.fill_schema(schema, commands),
+            Command::CreateSchema(schema, commands) => self.within_schema(schema, |this| {
+                commands.iter().try_for_each(|command| this.carry_out(command))
+            }),
             Command::CreateRelation(create) => self.create_relation(create),
             Command::CreateIndex(create) => self.create_named_index(create),
             Command::CreateTrigger(statement, uses) => self.create_trigger(statement, uses),
@@ -59,14 +65,19 @@ impl Backend<'_> {
             Command::Savepoint(name) => self.define_savepoint(name),
             Command::Release(name) => self.release_savepoint(name),
             Command::RollbackTo(name) => self.roll_back_to(name),
+            Command::Utility(_) if self.connection.in_transaction_block() && self.runs_alone(command) => {
+                refuse!("this cannot run in a transaction block")
+            }
+            Command::Utility(utility) => self.run_utility(utility),
+            Command::Note(note) => self.take_note(note),
         }
     }
 
     /// `CreateSchemaCommand`: the new schema leads the search path while its objects are made.
-    fn fill_schema(&mut self, schema: &Name, commands: &[Command]) -> Result {
+    pub(crate) fn within_schema(&mut self, schema: &Name, fill: impl FnOnce(&mut Self) -> Result) -> Result {
         self.db.create_schema(schema);
         self.connection.settings.search_path.insert(0, schema.clone());
-        let result = commands.iter().try_for_each(|command| self.carry_out(command));
+        let result = fill(self);
         self.connection.settings.search_path.remove(0);
         result
     }

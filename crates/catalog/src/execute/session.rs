@@ -13,6 +13,10 @@ impl Settings {
         match setting {
             Setting::SearchPath(path) => self.search_path.clone_from(path),
             Setting::TimeZone(zone) => self.time_zone.clone_from(zone),
+            Setting::LockTimeout(ms) => self.lock_timeout = *ms,
+            Setting::StatementTimeout(ms) => self.statement_timeout = *ms,
+            Setting::Tablespace(name) => self.storage.tablespace.clone_from(name),
+            Setting::AccessMethod(name) => self.storage.method.clone_from(name),
             Setting::All => *self = Settings::new(),
         }
     }

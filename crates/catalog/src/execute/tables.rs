@@ -54,6 +54,7 @@ impl Backend<'_> {
         if let Some(of_type) = create.of_type.as_ref().and_then(|name| self.find_type(name)) {
             self.db.set_of_type(oid, Some(of_type));
         }
+        self.place(oid, &create.storage);
         if create.drop_on_commit {
             self.db.set_flag(oid, Flag::DropOnCommit, true);
         }
@@ -223,14 +224,7 @@ impl Backend<'_> {
 
 impl Database {
     pub(super) fn kind_of(&self, relation: Oid) -> ObjectKind {
-        match self.try_table(relation).map(|table| (table.kind, table.view())) {
-            None => ObjectKind::Index,
-            Some((RelationKind::Table, _)) => ObjectKind::Table,
-            Some((RelationKind::ForeignTable, _)) => ObjectKind::ForeignTable,
-            Some((RelationKind::MaterializedView, _)) => ObjectKind::MaterializedView,
-            Some((RelationKind::Other, Some(_))) => ObjectKind::View,
-            Some((RelationKind::Other, None)) => ObjectKind::Sequence,
-        }
+        self.try_table(relation).map_or(ObjectKind::Index, |table| table.object_kind())
     }
 
     /// Most partitions have just the columns of the one before, and one list serves them all until it changes.
@@ -257,6 +251,16 @@ impl Database {
 }
 
 impl Table {
+    pub(crate) fn object_kind(&self) -> ObjectKind {
+        match (self.kind, self.view()) {
+            (RelationKind::Table, _) => ObjectKind::Table,
+            (RelationKind::ForeignTable, _) => ObjectKind::ForeignTable,
+            (RelationKind::MaterializedView, _) => ObjectKind::MaterializedView,
+            (RelationKind::Other, Some(_)) => ObjectKind::View,
+            (RelationKind::Other, None) => ObjectKind::Sequence,
+        }
+    }
+
     pub(super) fn of_type(&self) -> Option<Oid> {
         self.details.as_ref()?.of_type
     }

@@ -2,18 +2,24 @@
 
 use std::rc::Rc;
 
-use pgcliff_catalog::parsed::{Alter, Alteration, ColumnChange, ConstraintChange, ObjectKind};
-use pgcliff_catalog::{Action, Command, Rule};
+use pgcliff_catalog::parsed::{
+    Alter, Alteration, ColumnChange, ConstraintChange, ObjectKind, Storage, Tuning, Using,
+};
+use pgcliff_catalog::{Action, Command, LockMode, Rule};
 use squawk_syntax::SyntaxKind::*;
 use squawk_syntax::SyntaxNode;
 
 use super::Result;
 use super::constraints::{column, constraint, declaration, timing};
-use super::parameters::is_of_storage;
+use super::parameters::{is_of_storage, mode_of_options};
 use super::tables::{bound, is_only};
 use super::tree::Tree;
-use super::types::column_type;
-use super::values::{expression, integer};
+use super::types::{column_type, is_type, type_name};
+use super::values::{column_name, expression, integer};
+
+fn is_finalize(detach: &SyntaxNode) -> bool {
+    &*detach.name() == "finalize" && detach.children().count() > 1
+}
 
 /// None for an action that changes no count.
 fn action(node: &SyntaxNode) -> Result<Option<Action>> {
@@ -33,8 +39,7 @@ fn action(node: &SyntaxNode) -> Result<Option<Action>> {
         INHERIT_TABLE => Action::Inherit(node.path()?),
         NO_INHERIT_TABLE => Action::NoInherit(node.path()?),
         ATTACH_PARTITION => Action::Attach { partition: node.path()?, bound: bound(node)? },
-        // A concurrent detach is finished at once here, which leaves FINALIZE nothing to do.
-        DETACH_PARTITION if &*node.name() == "finalize" && node.children().count() > 1 => return Ok(None),
+        DETACH_PARTITION if is_finalize(node) => return Ok(None),
         DETACH_PARTITION => {
             Action::Detach { partition: node.path()?, concurrently: node.has(DETACH_CONCURRENTLY) }
         }
@@ -47,7 +52,27 @@ fn action(node: &SyntaxNode) -> Result<Option<Action>> {
     }))
 }
 
-fn column_change(node: &SyntaxNode) -> Result<ColumnChange> {
+/// Of `SET_TYPE`.
+fn using(node: &SyntaxNode, column: &str) -> Using {
+    // A type's name does not keep an interval's fields, which may cut its values.
+    if node.within(INTERVAL_TYPE).any(|interval| interval.children().any(|part| part.kind() != LITERAL)) {
+        return Using::Computed;
+    }
+    let Some(mut value) = node.child(USING_EXPR).and_then(|using| using.first_child()) else {
+        return Using::Nothing;
+    };
+    let mut casts = Vec::new();
+    while matches!(value.kind(), PAREN_EXPR | CAST_EXPR) {
+        casts.splice(..0, value.children().find(is_type).as_ref().map(type_name));
+        let Some(inner) = value.children().find(|part| !is_type(part) && part.kind() != COLON_COLON) else {
+            break;
+        };
+        value = inner;
+    }
+    if column_name(&value).as_deref() == Some(column) { Using::Casts(casts) } else { Using::Computed }
+}
+
+fn column_change(node: &SyntaxNode, column: &str) -> Result<ColumnChange> {
     let if_exists = node.has(IF_EXISTS);
     let operand = || node.first_child().as_ref().map(expression);
     Ok(match node.kind() {
@@ -58,7 +83,7 @@ fn column_change(node: &SyntaxNode) -> Result<ColumnChange> {
                 kind: column_type(&type_name),
                 type_name,
                 collation: declared.collation,
-                has_using: node.has(USING_EXPR),
+                using: using(node, column),
             }
         }
         SET_DEFAULT => ColumnChange::SetDefault(operand()),
@@ -68,7 +93,10 @@ fn column_change(node: &SyntaxNode) -> Result<ColumnChange> {
         ADD_GENERATED => ColumnChange::AddIdentity,
         SET_GENERATED | SET_GENERATED_OPTIONS | SET_SEQUENCE_OPTION | RESTART => ColumnChange::SetIdentity,
         DROP_IDENTITY => ColumnChange::DropIdentity { if_exists },
-        _ => ColumnChange::Tune,
+        SET_STATISTICS => ColumnChange::Tune(Tuning::Statistics),
+        SET_STORAGE => ColumnChange::Tune(Tuning::Storage),
+        SET_OPTIONS | RESET_OPTIONS => ColumnChange::Tune(Tuning::Options),
+        _ => ColumnChange::Tune(Tuning::Other),
     })
 }
 
@@ -88,7 +116,8 @@ fn alteration(node: &SyntaxNode) -> Result<Option<Alteration>> {
         (ADD_CONSTRAINT, Some(inner)) => constraint(&inner, None)?
             .map(|(constraint, traits)| Alteration::AddConstraint(Action::AddConstraint(constraint), traits)),
         (ALTER_COLUMN, Some(change)) => {
-            Some(Alteration::Column(node.find(COLUMN_NAME_REF)?.name(), column_change(&change)?))
+            let column = node.find(COLUMN_NAME_REF)?.name();
+            Some(Alteration::Column(column.clone(), column_change(&change, &column)?))
         }
         (VALIDATE_CONSTRAINT, _) => Some(Alteration::Validate(node.name())),
         (ALTER_CONSTRAINT, _) => {
@@ -111,10 +140,38 @@ fn alteration(node: &SyntaxNode) -> Result<Option<Alteration>> {
         }
         (SET_OPTIONS, _) => Some(Alteration::SetOptions {
             of_storage: node.within(ATTRIBUTE_OPTION).any(|option| is_of_storage(&option)),
+            mode: mode_of_options(node),
         }),
+        (RESET_OPTIONS, _) => Some(Alteration::Other(mode_of_options(node))),
         (OF_TYPE, _) => Some(Alteration::Of(Some(node.path()?))),
         (NOT_OF, _) => Some(Alteration::Of(None)),
         (ENABLE_RLS | DISABLE_RLS, _) => Some(Alteration::RowSecurity(node.kind() == ENABLE_RLS)),
+        (SET_TABLESPACE, _) => {
+            Some(Alteration::Store(Storage { tablespace: Some(node.name()), method: None }))
+        }
+        (SET_ACCESS_METHOD, method) => {
+            let method = Some(method.map_or("heap".into(), |method| method.name()));
+            Some(Alteration::Store(Storage { tablespace: None, method }))
+        }
+        (ENABLE_TRIGGER | ENABLE_ALWAYS_TRIGGER | ENABLE_REPLICA_TRIGGER | DISABLE_TRIGGER, _) => {
+            Some(Alteration::Triggers(node.child(TRIGGER_REF).map(|trigger| trigger.name())))
+        }
+        (DETACH_PARTITION, _) => Some(Alteration::FinalizeDetach(node.path()?)),
+        (
+            OWNER_TO
+            | FORCE_RLS
+            | NO_FORCE_RLS
+            | ENABLE_RULE
+            | ENABLE_ALWAYS_RULE
+            | ENABLE_REPLICA_RULE
+            | DISABLE_RULE
+            | SET_WITHOUT_OIDS
+            | ALTER_OPTION_LIST
+            | ALTER_VIEW_COLUMN
+            | DEPENDS_ON_EXTENSION
+            | NO_DEPENDS_ON_EXTENSION,
+            _,
+        ) => Some(Alteration::Other(LockMode::AccessExclusive)),
         _ => None,
     })
 }

@@ -11,10 +11,11 @@ mod session;
 mod tables;
 pub(crate) mod tree;
 mod types;
+mod utility;
 mod values;
-mod views;
+pub(crate) mod views;
 
-use pgcliff_catalog::parsed::{Cascade, CreateIndex, DropRelations, ObjectKind, TriggerUses};
+use pgcliff_catalog::parsed::{Cascade, CreateIndex, DropRelations, ObjectKind, TriggerUses, Utility};
 use pgcliff_catalog::{Command, QualifiedName, Statement};
 use squawk_syntax::SyntaxKind::*;
 use squawk_syntax::SyntaxNode;
@@ -45,11 +46,21 @@ fn lower(node: &SyntaxNode, query: Option<&str>) -> Result<Option<Command>> {
     let create = |node: &SyntaxNode, kind| tables::create(node, kind, query).map(Some);
     match node.kind() {
         CREATE_TABLE | CREATE_TABLE_AS => create(node, ObjectKind::Table),
-        SELECT_INTO => create(&node.find(INTO_CLAUSE)?, ObjectKind::Table),
+        SELECT_INTO => {
+            tables::create(&node.find(INTO_CLAUSE)?, ObjectKind::Table, Some(&node.to_string())).map(Some)
+        }
         CREATE_FOREIGN_TABLE => create(node, ObjectKind::ForeignTable),
         CREATE_MATERIALIZED_VIEW => create(node, ObjectKind::MaterializedView),
         CREATE_VIEW => create(node, ObjectKind::View),
-        CREATE_SEQUENCE => create(node, ObjectKind::Sequence),
+        CREATE_SEQUENCE => {
+            let sequence = tables::create(node, ObjectKind::Sequence, None)?;
+            Ok(Some(match utility::owner_of_sequence(node) {
+                Some(owner) => Command::Sequence(vec![sequence, owner]),
+                None => sequence,
+            }))
+        }
+        ALTER_TABLE | ALTER_MATERIALIZED_VIEW if node.has(ALL_IN_TABLESPACE) => Ok(utility::move_all(node)),
+        ALTER_SEQUENCE if node.has(OPTION_OWNED_BY) => Ok(utility::owner_of_sequence(node)),
         ALTER_TABLE => alter::alter(node, ObjectKind::Table),
         ALTER_FOREIGN_TABLE => alter::alter(node, ObjectKind::ForeignTable),
         ALTER_INDEX => alter::alter(node, ObjectKind::Index),
@@ -59,6 +70,10 @@ fn lower(node: &SyntaxNode, query: Option<&str>) -> Result<Option<Command>> {
         CREATE_SCHEMA => create_schema(node).map(Some),
         CREATE_TYPE | CREATE_DOMAIN => types::create(node).map(Some),
         ALTER_TYPE => types::alter(node),
+        ALTER_DOMAIN if utility::validates_domain(node) => {
+            let validation = Command::Utility(Utility::ValidateDomain(node.path()?));
+            Ok(Some(Command::Sequence(vec![types::alter_domain(node)?, validation])))
+        }
         ALTER_DOMAIN => types::alter_domain(node).map(Some),
         CREATE_INDEX => create_index(node).map(Some),
         CREATE_TRIGGER => create_trigger(node).map(Some),
@@ -86,7 +101,8 @@ fn lower(node: &SyntaxNode, query: Option<&str>) -> Result<Option<Command>> {
         RELEASE_SAVEPOINT => Ok(Some(Command::Release(node.find(SAVEPOINT_REF)?.name()))),
         ROLLBACK_TO_SAVEPOINT => Ok(Some(Command::RollbackTo(node.find(SAVEPOINT_REF)?.name()))),
         SET | RESET | SELECT => Ok(session::settings(node)),
-        _ => Ok(statement(node)?.map(Command::Plain)),
+        _ => statement(node)?
+            .map_or_else(|| utility::command(node), |statement| Ok(Some(Command::Plain(statement)))),
     }
 }
 
@@ -132,6 +148,7 @@ fn create_trigger(node: &SyntaxNode) -> Result<Command> {
         function: function.map(|function| function.name()).unwrap_or_default(),
         columns,
         has_row_transitions: node.has(FOR_EACH_ROW) && node.has(REFERENCING),
+        from: node.child(FROM_TABLE).and_then(|from| from.path().ok()),
     };
     Ok(Command::CreateTrigger(trigger, Box::new(uses)))
 }

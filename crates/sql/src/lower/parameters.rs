@@ -1,6 +1,7 @@
 //! Storage parameters (`reloptions.c`). An access method or an extension may add its own, so only those
 //! of a plain table are held to a list.
 
+use pgcliff_catalog::LockMode;
 use squawk_syntax::SyntaxKind::*;
 use squawk_syntax::SyntaxNode;
 
@@ -11,6 +12,7 @@ use crate::classify::is_among;
 
 const OF_TABLES: &str = "fillfactor toast_tuple_target parallel_workers user_catalog_table vacuum_index_cleanup \
     vacuum_truncate vacuum_max_eager_freeze_failure_rate log_autovacuum_min_duration log_autoanalyze_min_duration";
+const OF_BTREES: &str = "deduplicate_items vacuum_cleanup_index_scale_factor";
 const FILLFACTORS: std::ops::RangeInclusive<f64> = 10.0..=100.0;
 
 fn name(option: &SyntaxNode) -> String {
@@ -21,6 +23,22 @@ fn name(option: &SyntaxNode) -> String {
 pub(super) fn is_of_storage(option: &SyntaxNode) -> bool {
     let name = name(option);
     !option.has(ATTRIBUTE_NAMESPACE) && (is_among(&name, OF_TABLES) || name.starts_with("autovacuum_"))
+}
+
+/// `AlterTableGetRelOptionsLockLevel`, of SET or RESET and its list. Those of views, of other kinds of
+/// index and of extensions need the most, since a running query may rely on them.
+pub(super) fn mode_of_options(node: &SyntaxNode) -> LockMode {
+    let is_mild = |option: SyntaxNode| {
+        let name = name(&option);
+        let is_known =
+            is_among(&name, OF_TABLES) || name.starts_with("autovacuum_") || is_among(&name, OF_BTREES);
+        is_known && name != "user_catalog_table"
+    };
+    if node.within(ATTRIBUTE_OPTION).all(is_mild) {
+        LockMode::ShareUpdateExclusive
+    } else {
+        LockMode::AccessExclusive
+    }
 }
 
 /// Of WITH, SET or RESET and its list.

@@ -1,4 +1,4 @@
-//! SET, RESET and `set_config`, for the search path and the time zone.
+//! SET, RESET and `set_config`, for the few settings that are kept.
 
 use pgcliff_catalog::parsed::Setting;
 use pgcliff_catalog::{Command, Name};
@@ -7,6 +7,30 @@ use squawk_syntax::SyntaxNode;
 
 use super::tree::{Tree, identifier};
 use super::values::string;
+
+/// The units of time, each in milliseconds.
+const UNITS: [(&str, f64); 7] =
+    [("", 1.0), ("us", 1e-3), ("ms", 1.0), ("s", 1e3), ("min", 6e4), ("h", 3.6e6), ("d", 8.64e7)];
+
+/// `parse_int`. None if the server would refuse it.
+fn milliseconds(value: &str) -> Option<u32> {
+    let (number, unit) = value.split_at(value.trim_end().trim_end_matches(char::is_alphabetic).len());
+    let (_, size) = UNITS.iter().find(|(name, _)| *name == unit.trim())?;
+    let ms = (number.trim().parse::<f64>().ok()? * size).round_ties_even();
+    (0.0..=f64::from(i32::MAX)).contains(&ms).then_some(ms as u32)
+}
+
+fn set(name: &str, values: Vec<Name>, local: bool) -> Option<Command> {
+    let timeout = match &*name.to_ascii_lowercase() {
+        "lock_timeout" => Setting::LockTimeout,
+        "statement_timeout" => Setting::StatementTimeout,
+        _ => return Some(Command::Set { setting: setting(name, values)?, local }),
+    };
+    Some(match values.last().map_or(Some(0), |value| milliseconds(value)) {
+        Some(ms) => Command::Set { setting: timeout(ms), local },
+        None => Command::Refused(format!("{name} takes a time such as '5s' or '200ms'")),
+    })
+}
 
 /// `values` is empty for the default.
 fn setting(name: &str, mut values: Vec<Name>) -> Option<Setting> {
@@ -17,6 +41,8 @@ fn setting(name: &str, mut values: Vec<Name>) -> Option<Setting> {
             Some(Setting::SearchPath(values))
         }
         "timezone" => Some(Setting::TimeZone(values.pop())),
+        "default_tablespace" => Some(Setting::Tablespace(values.pop())),
+        "default_table_access_method" => Some(Setting::AccessMethod(values.pop())),
         _ => None,
     }
 }
@@ -49,7 +75,7 @@ fn set_config(call: SyntaxNode) -> Option<Command> {
     } else {
         vec![text.into()]
     };
-    Some(Command::Set { setting: setting(&name, values)?, local: &*local.name() == "true" })
+    set(&name, values, &*local.name() == "true")
 }
 
 pub(super) fn settings(node: &SyntaxNode) -> Option<Command> {
@@ -60,12 +86,11 @@ pub(super) fn settings(node: &SyntaxNode) -> Option<Command> {
     let local = node.has(LOCAL_SCOPE);
     let target = node.last_child()?;
     let values = |list: &SyntaxNode| list.children().filter_map(|item| value(&item)).collect();
-    let setting = match target.kind() {
-        ALL => Setting::All,
-        SET_TIME_ZONE | RESET_TIME_ZONE => setting("timezone", values(&target))?,
-        SET_SCHEMA_VALUE => setting("search_path", values(&target))?,
-        SET_CONFIG => setting(&target.first_child()?.words(), values(&target.child(TO_CONFIG_VALUE)?))?,
-        _ => setting(&target.words(), Vec::new())?,
-    };
-    Some(Command::Set { setting, local })
+    match target.kind() {
+        ALL => Some(Command::Set { setting: Setting::All, local }),
+        SET_TIME_ZONE | RESET_TIME_ZONE => set("timezone", values(&target), local),
+        SET_SCHEMA_VALUE => set("search_path", values(&target), local),
+        SET_CONFIG => set(&target.first_child()?.words(), values(&target.child(TO_CONFIG_VALUE)?), local),
+        _ => set(&target.words(), Vec::new(), local),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pgcliff_catalog::parsed::{Copied, CreateRelation, ElementDetail, ObjectKind};
+use pgcliff_catalog::parsed::{Copied, CreateRelation, ElementDetail, ObjectKind, Storage};
 use pgcliff_catalog::*;
 use squawk_syntax::SyntaxKind::*;
 use squawk_syntax::{SyntaxKind, SyntaxNode};
@@ -120,6 +120,11 @@ pub(super) fn create(node: &SyntaxNode, kind: ObjectKind, query: Option<&str>) -
         of_type: node.child(OF_TYPE).map(|of| of.path()).transpose()?,
         drop_on_commit: node.child(ON_COMMIT).is_some_and(|action| action.has(DROP)),
         query: query.filter(|_| is_view).map(|text| views::query(node, text)),
+        source: query.filter(|_| !is_view).map(|text| views::query(node, text)),
+        storage: Storage {
+            tablespace: node.child(TABLESPACE_CLAUSE).map(|clause| clause.name()),
+            method: node.child(USING_METHOD).map(|clause| clause.name()),
+        },
     })))
 }
 

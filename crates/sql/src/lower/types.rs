@@ -164,7 +164,9 @@ pub(super) fn alter(node: &SyntaxNode) -> Result<Option<Command>> {
 pub(super) fn alter_domain(node: &SyntaxNode) -> Result<Command> {
     let name = node.path()?;
     Ok(match node.children().find(|action| matches!(action.kind(), SET_DEFAULT | DROP_DEFAULT)) {
-        Some(action) => Command::Type(name, TypeChange::SetDefault(action.first_child().as_ref().map(expression))),
+        Some(action) => {
+            Command::Type(name, TypeChange::SetDefault(action.first_child().as_ref().map(expression)))
+        }
         None => Command::Plain(Statement::Domain { name, changes: domain_changes(node)? }),
     })
 }

@@ -48,7 +48,7 @@ enum Clause {
 }
 
 /// The names in its FROM clauses, less those of functions and those that WITH may have given.
-fn reads(text: &str) -> Vec<QualifiedName> {
+pub(crate) fn reads(text: &str) -> Vec<QualifiedName> {
     let lexemes = lexemes(text);
     let lower: Vec<String> = lexemes.iter().map(|lexeme| lexeme.to_ascii_lowercase()).collect();
     let at = |place: usize| lower.get(place).map_or("", String::as_str);
@@ -70,6 +70,7 @@ fn reads(text: &str) -> Vec<QualifiedName> {
                 (clause, is_due) = (Clause::From, true)
             }
             "join" | "," => is_due = clause == Clause::From,
+            "table" if matches!(previous, "" | "(" | "union" | "all") => is_due = true,
             "only" | "lateral" => is_due = was_due,
             "with" | "values" => clause = Clause::Arguments,
             word if word == "select" || (clause == Clause::From && is_among(word, AFTER_FROM)) => {
@@ -92,6 +93,7 @@ fn reads(text: &str) -> Vec<QualifiedName> {
 /// `text` is what follows AS in the statement `node`.
 pub(super) fn query(node: &SyntaxNode, text: &str) -> Query {
     let text = text.trim();
+    let with_data = without(text, "with no data").is_none();
     let text = ENDINGS.iter().find_map(|ending| without(text, ending)).unwrap_or(text);
     let list = node.child(COLUMN_LIST);
     let text: Name = match (&list, node.find(VIEW)) {
@@ -109,6 +111,7 @@ pub(super) fn query(node: &SyntaxNode, text: &str) -> Query {
     Query {
         reads: reads(&text),
         is_barrier,
+        with_data,
         text,
         columns: list.map(|list| list.names(COLUMN_NAME)).unwrap_or_default(),
     }
