@@ -23,6 +23,7 @@ use crate::database::{Database, Journal};
 use crate::ddl::{DropBehavior, Scope};
 use crate::error::{Error, Result};
 use crate::execute::read_typed;
+use crate::footprint::Footprint;
 use crate::objects::Trigger;
 use crate::statement::Statement;
 
@@ -44,6 +45,13 @@ impl Backend<'_> {
         self.start_statement();
         let result = self.carry_out(command);
         self.end_statement(result)
+    }
+
+    pub fn execute_watched(&mut self, command: &Command) -> (Outcome, Footprint) {
+        self.connection.read_key = read_typed;
+        self.start_statement();
+        let (result, footprint) = self.carry_out_watched(command);
+        (self.end_statement(result), footprint)
     }
 
     fn start_statement(&mut self) {

@@ -11,6 +11,7 @@ use crate::connection::Connection;
 use crate::counters::{Counters, Outcome};
 use crate::database::Database;
 use crate::error::Result;
+use crate::footprint::Footprint;
 use crate::hierarchy::Hierarchy;
 use crate::invalidation::Subtree;
 use crate::inventory::Inventory;
@@ -105,6 +106,11 @@ impl Catalog {
     /// Runs what SQL text asks for. A failure is undone as in [`Catalog::run`].
     pub fn execute(&mut self, command: &Command) -> Outcome {
         self.backend().execute(command)
+    }
+
+    /// The same, with what it locks, scans and rewrites.
+    pub fn execute_watched(&mut self, command: &Command) -> (Outcome, Footprint) {
+        self.backend().execute_watched(command)
     }
 
     /// Runs statements that are all expected to succeed.

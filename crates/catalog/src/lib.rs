@@ -38,6 +38,7 @@
 //! | `lookup`, `restore`, `truncate` | the cost of searching `pg_constraint` without an index |
 //! | `ddl`, `bounds`, `names` | how one statement becomes rows throughout a partition tree |
 //! | `command`, `execute`, `declared` | what only SQL text says: types, views, settings and most refusals |
+//! | `footprint`, `watch`, `predicate` | what a statement locks, scans and rewrites, and the proofs that spare it a scan |
 //! | `shape`, `census`, `hierarchy` | regular schemas, and summaries of any schema |
 //!
 //! The rules are those of version 12 and later, in their current minor releases.
@@ -54,6 +55,7 @@ mod ddl;
 mod declared;
 mod error;
 mod execute;
+mod footprint;
 mod forecast;
 mod hierarchy;
 mod invalidation;
@@ -75,6 +77,7 @@ mod truncate;
 mod upsert;
 mod utility;
 mod version;
+mod watch;
 
 pub use catalog::Catalog;
 pub use census::{Census, Rows};
@@ -83,6 +86,7 @@ pub use counters::{Counters, Event, Outcome};
 pub use database::{MAX_DEPTH, MAX_OIDS, MAX_TOTAL_COLUMNS};
 pub use declared::{Attribute, Check, KeyOptions, TypeName, View};
 pub use error::Error;
+pub use footprint::{Cause, Footprint, Lock, Read, Reason, Relation, Stage, Wait};
 pub use forecast::Forecast;
 pub use hierarchy::{Hierarchy, Node};
 pub use invalidation::{Cycle, RING_SLOTS, ReparentModel, ReparentWork, Subtree};
