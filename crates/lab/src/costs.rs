@@ -102,6 +102,21 @@ costs! {
     LOAD_BOUND_US "planning.load.bound.us" = 6.474;
     // Derived: what a calibration would find for INSTRUCTION_NS on that machine.
     ORDINARY_INSTRUCTION_NS "ordinary.instruction.ns" = 0.3337;
+    // Backend CPU on an ordinary virtual machine, 14 and 18: truth/locks/row-work.json. A statement of DDL, with each
+    // table that it changes, each file that it makes or drops, and each partition's copy of a foreign key.
+    DDL_US "ddl.us" = 514.9;
+    DDL_TABLE_US "ddl.table.us" = 182.7;
+    DDL_FILE_US "ddl.file.us" = 452.2;
+    DDL_KEY_US "ddl.key.us" = 477.9;
+    // The same recording: one pass over a table that is in the kernel's cache.
+    TABLE_SCAN_ROW_NS "rows.scan.row.ns" = 153.7;
+    TABLE_SCAN_BYTE_NS "rows.scan.byte.ns" = 0.3655;
+    VALIDATE_KEY_ROW_NS "rows.validate_key.row.ns" = 413.8;
+    VALIDATE_KEY_BYTE_NS "rows.validate_key.byte.ns" = 0.4643;
+    BUILD_INDEX_ROW_NS "rows.build_index.row.ns" = 796.0;
+    BUILD_INDEX_BYTE_NS "rows.build_index.byte.ns" = 0.3169;
+    REWRITE_ROW_NS "rows.rewrite.row.ns" = 1331.0;
+    REWRITE_BYTE_NS "rows.rewrite.byte.ns" = 4.178;
     // Backend CPU on a busy virtual machine, good for direction only: truth/allocator/timing-noisy.json.
     QUERY_US "allocator.query.us" = 13.15;
     SCAN_US "allocator.scan.us" = 3.44;

@@ -15,6 +15,7 @@
 //! A lab's module is public only where a fit or its own picture needs something from it.
 
 pub mod allocator;
+mod blocking;
 pub(crate) mod locks;
 pub(crate) mod maintenance;
 pub mod planning;
@@ -25,4 +26,4 @@ pub mod shared;
 pub mod splits;
 pub mod upserts;
 
-pub use registry::{DIRECTORY, REGISTRY, SCRIPTS};
+pub use registry::{DIRECTORY, REGISTRY, SCRIPTS, stalls};

@@ -1,6 +1,7 @@
 //! Every lab, in the order in which they are shown. A line here gives a lab its link, its help, its
 //! controls, its page, its tile and its say in an import.
 
+pub use super::blocking::stalls;
 // The labs that have a say on the user's own queries.
 pub(super) use super::locks::query as query_locks;
 pub(super) use super::planning::query as query_planning;
@@ -12,6 +13,7 @@ register! {
     super::locks::Locks,
     super::allocator::Allocator,
     super::maintenance::Maintenance,
+    super::blocking::Blocking,
     super::restore::Restore,
     super::splits::Splits,
 }
