@@ -36,6 +36,7 @@ const FILES: &[(&str, &str)] = files![
     "constraints/restore_time",
     "constraints/truncate",
     "constraints/truncate_instructions",
+    "locks/row-work",
     "planning/by-version",
     "planning/fastpath",
     "planning/lock-table",

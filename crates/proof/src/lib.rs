@@ -6,4 +6,5 @@ mod data;
 mod query_mix;
 pub mod refit;
 mod refit_queries;
+mod row_work;
 pub mod script;

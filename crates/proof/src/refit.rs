@@ -4,7 +4,7 @@ use pgcliff_catalog::{Patches, Version};
 use pgcliff_lab::costs::*;
 use pgcliff_lab::fit::{Observation, least_squares, predict};
 use pgcliff_lab::suite::planning::Span;
-use pgcliff_lab::suite::{allocator, planning, restore};
+use pgcliff_lab::suite::{allocator, planning, restore, stalls};
 use pgcliff_planner::{Items, Layout, Memory, Planner, Query, Width, Work};
 use serde_json::Value;
 
@@ -41,6 +41,15 @@ impl Fits {
         };
         let data: Vec<Observation> = data.into_iter().map(observation).collect();
         self.0.extend(costs.iter().map(|cost| cost.key).zip(least_squares(&data)));
+    }
+
+    /// Empty tables give the costs of the catalogs, and the others those of their own kind of work.
+    fn row_work(&mut self) {
+        let recorded = crate::row_work::recorded();
+        for (group, costs) in stalls::COST_GROUPS.into_iter().enumerate() {
+            let own = recorded.iter().filter(|timed| timed.group() == group);
+            self.fit_terms(costs, own.map(|timed| (timed.terms(), timed.cpu_ms)));
+        }
     }
 
     fn planning_time(&mut self) {
@@ -308,6 +317,7 @@ pub fn unit_costs() -> Vec<(&'static str, f64)> {
         Fits::restore,
         Fits::wide_restores,
         Fits::planning_time,
+        Fits::row_work,
         Fits::others,
     ]
     .into_iter()

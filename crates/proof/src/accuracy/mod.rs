@@ -10,6 +10,7 @@ mod sources;
 mod target;
 
 mod allocator;
+mod blocking;
 mod locks;
 mod maintenance;
 mod planning;
@@ -28,7 +29,7 @@ pub const PARTS: [fn() -> Vec<Group>; 6] =
     [upserts::groups, restores, maintenance::reparenting, maintenance::operations, queries, splits::groups];
 
 fn restores() -> Vec<Group> {
-    [restore::groups(), times::restores()].into_iter().flatten().collect()
+    [restore::groups(), times::restores(), blocking::groups()].into_iter().flatten().collect()
 }
 
 fn queries() -> Vec<Group> {
