@@ -9,7 +9,8 @@ const FORMAT: &str = "pgcliff-calibration";
 const VERSION: u64 = 1;
 const MAX_BYTES: usize = 100_000;
 /// How the notice starts.
-pub(crate) const CALIBRATED: &str = "Times for upserts, restore and planning are calibrated on your server";
+pub(crate) const CALIBRATED: &str =
+    "Times for upserts, restore, planning and migrations are calibrated on your server";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::costs::{Cost, INSTRUCTION_NS, TRUNCATE_FILE_US};
 use pgcliff_lab::fit::{Observation, least_squares, worst_error};
-use pgcliff_lab::suite::{planning, restore, upserts};
+use pgcliff_lab::suite::{planning, restore, stalls, upserts};
 
 use crate::error::Result;
 use crate::session::Session;
@@ -86,10 +86,9 @@ impl Fitting<'_> {
     }
 
     /// Each group's weight is how many times an ordinary server's its costs are.
-    fn planning(&mut self) {
-        let data = self.observations(Model::Planning);
-        let weights = self.weights(Model::Planning, "planning");
-        for (place, (group, weight)) in planning::COST_GROUPS.iter().zip(weights).enumerate() {
+    fn scale(&mut self, model: Model, groups: &[&[Cost]], weights: Vec<f64>) {
+        let data = self.observations(model);
+        for (place, (group, weight)) in groups.iter().zip(weights).enumerate() {
             // A group that no trial met is left out, so that it is not taken to be free.
             if data.iter().any(|(counts, _)| counts[place] > 0.0) {
                 for cost in *group {
@@ -117,7 +116,11 @@ fn fit(trials: &[Trial], rounds: &[Vec<f64>], server: String) -> Calibration {
         Fitting { trials, times, calibration: Calibration { server, ..Calibration::default() } };
     fitting.each_cost(Model::Upserts, "upserts", &upserts::TIME_COSTS);
     fitting.each_cost(Model::Restore, "restore", restore::TIME_COSTS.iter().chain(restore::FURTHER_COSTS));
-    fitting.planning();
+    let weights = fitting.weights(Model::Planning, "planning");
+    fitting.scale(Model::Planning, &planning::COST_GROUPS, weights);
+    // Each group has one point, and so no error to report.
+    let weights = least_squares(&fitting.observations(Model::RowWork));
+    fitting.scale(Model::RowWork, &stalls::COST_GROUPS, weights);
     fitting.instructions_and_files();
     fitting.calibration.errors.push((DRIFT.to_owned(), rounded(drift)));
     fitting.calibration

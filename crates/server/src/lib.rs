@@ -7,6 +7,7 @@ mod error;
 mod private;
 mod read;
 mod released;
+mod row_trials;
 mod session;
 mod trials;
 

@@ -61,6 +61,7 @@ pub enum Model {
     Restore,
     Instruction,
     Planning,
+    RowWork,
     Truncate { instructions: f64, files: f64 },
 }
 
@@ -90,6 +91,10 @@ pub struct Trial {
 impl Trial {
     fn once(steps: Vec<Step>, counts: Option<Vec<f64>>) -> Trial {
         Trial { work: Work::Once(steps), counts: counts.map(|counts| (Model::Restore, counts)) }
+    }
+
+    pub fn of(sql: String, counts: Option<(Model, Vec<f64>)>) -> Trial {
+        Trial { work: Work::Once(vec![Step::Run(sql)]), counts }
     }
 
     /// A statement that can be repeated is, for `slice`.
@@ -292,6 +297,7 @@ pub fn prepare(session: &mut Session, rounds: usize) -> Result<Vec<Trial>> {
     trials.push(instruction(session)?);
     trials.extend(plannings(session)?);
     trials.extend(truncate(session)?);
+    trials.extend(crate::row_trials::prepare(session)?);
     pad(session)?;
     trials.extend(late_attaches(session)?);
     trials.extend(late_index_attaches(session, rounds)?);

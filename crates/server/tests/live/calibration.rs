@@ -24,6 +24,9 @@ fn a_plain_role_gets_every_cost_and_leaves_nothing() {
     {
         assert!(calibration.cost(cost.key).is_some(), "{}", cost.key);
     }
+    for cost in pgcliff_lab::suite::stalls::COST_GROUPS.into_iter().flatten() {
+        assert!(calibration.cost(cost.key).is_some_and(|value| value > 0.0), "{}", cost.key);
+    }
     assert!(calibration.cost(TRUNCATE_FILE_US.key).is_some() && calibration.cost(RUN_US.key).is_some());
     assert_eq!(calibration.cost(LOAD_US.key), None, "it was given no way to open a new connection");
     assert_eq!(Calibration::from_json(&calibration.to_json()), Ok(calibration));
