@@ -11,11 +11,13 @@ mod generator;
 mod lock_table;
 mod pages;
 mod planner_memory;
+mod queue;
 mod reading;
 mod refusals;
 mod register;
 mod scene;
 mod scripts;
+mod stalls;
 mod workload;
 
 use pgcliff_catalog::Version;
