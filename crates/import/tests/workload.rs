@@ -101,9 +101,10 @@ fn a_query_that_is_not_understood_is_listed_and_clears_nothing() {
     let refused = &report["queries"][1];
     assert!(refused["ok"] == false && refused["severity"] == "not_examined");
     assert!(refused["error"].as_str().unwrap().starts_with("line 3"), "{refused}");
+    let mut left_out = report["not_examined"].as_array().unwrap().iter();
     assert!(
         serious(&report).contains(&"lock_table:t")
-            && report["not_examined"][0]["reason"] == "1 query could not be understood."
+            && left_out.any(|part| part["reason"] == "1 query could not be understood.")
     );
 }
 

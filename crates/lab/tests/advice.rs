@@ -83,6 +83,8 @@ fn following_any_advice_removes_the_finding_that_it_answers() {
     since("fast_path", "max_locks", Version::V18);
     since("fast_path", "plan_cache_mode", Version::V12);
     since("dump_locks", "max_locks", Version::V12);
+    since("lock_queue", "lock_timeout", Version::V12);
+    since("work_under_lock", "safer", Version::V12);
     since("restore_locks", "max_locks", Version::V12);
     assert!(followed.iter().any(|(_, key, _)| key == "top_pad"));
 }
@@ -120,6 +122,7 @@ fn what_was_not_examined_is_never_ok() {
         "restore?tables=0",
         "maintenance?operation=truncate&n=5&tables=0",
         "maintenance?operation=on_commit&n=5&tables=0",
+        "maintenance?operation=partof&tables=1&partitions=2",
     ] {
         let (scenario, result) =
             (scenario(link), REGISTRY.run(scenario(link).into(), Detail::Point).unwrap());
@@ -131,15 +134,15 @@ fn what_was_not_examined_is_never_ok() {
 #[test]
 fn a_calibration_prices_the_files_of_a_truncate() {
     let mut inputs = Inputs::from(scenario("maintenance?operation=truncate&n=5&tables=0"));
-    let mut outcome_at = |microseconds: f64| {
+    let mut grade_at = |microseconds: f64| {
         let costs = vec![(costs::TRUNCATE_FILE_US.key.to_owned(), microseconds)];
         inputs.calibration = Some(Calibration { costs, ..Calibration::default() }.into());
-        REGISTRY.run(inputs.clone(), Detail::Point).unwrap().outcome
+        let mut job = REGISTRY.start(inputs.clone(), Detail::Point).unwrap();
+        while job.step() {}
+        let grade = &job.judgement().unwrap().grades[0];
+        (grade.severity, grade.unexamined)
     };
-    assert_eq!(
-        [outcome_at(100.0), outcome_at(30_000.0)],
-        [Outcome::NoCliff, Outcome::Cliff(Severity::Warning)]
-    );
+    assert_eq!([grade_at(100.0), grade_at(30_000.0)], [(Severity::Ok, None), (Severity::Warning, None)]);
 }
 
 #[test]

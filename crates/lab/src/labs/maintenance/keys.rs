@@ -4,6 +4,7 @@ use pgcliff_catalog::{AncestorCache, Patches};
 
 use crate::format::Unit;
 use crate::model::prelude::*;
+use crate::suite::stalls;
 
 choices! {
     pub enum Operation {
@@ -34,6 +35,18 @@ impl Operation {
 
     pub fn is_published_group(self) -> bool {
         Operation::GROUPS.contains(&self.name())
+    }
+
+    /// An operation that stalls queries in the same way. None where no other session can see the tables.
+    pub fn stalls_like(self) -> Option<stalls::Operation> {
+        Some(match self {
+            Operation::PartitionOf | Operation::DetachConcurrently => stalls::Operation::CreatePartition,
+            Operation::Reparent | Operation::Attach => stalls::Operation::DetachPartition,
+            Operation::Unlogged => stalls::Operation::Rewrite,
+            Operation::AddForeignKey | Operation::DropForeignKeys => stalls::Operation::AddForeignKey,
+            Operation::Truncate | Operation::TruncateCascade => stalls::Operation::AddColumn,
+            Operation::OnCommit | Operation::CreateConstraints => return None,
+        })
     }
 
     pub fn truncates(self) -> bool {

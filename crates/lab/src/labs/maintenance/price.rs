@@ -189,9 +189,14 @@ pub fn grade_statement(case: &Case<Maintenance>) -> Grade {
     Grade { unexamined, ..Grade::by_metric(severity, &STATEMENT_MS, &stock) }
 }
 
+/// However quick it is, an operation that takes a strong lock is not harmless until its wait is known.
 pub fn grade_operation(case: &Case<Maintenance>) -> Grade {
     let stock = case.stock();
-    Grade::by_metric(TOTAL_MILLISECONDS.severity(stock.value(&MS)), &MS, &stock)
+    let unexamined = case.params.operation.stalls_like().map(|_| {
+        "The wait for ACCESS EXCLUSIVE is left out. Behind a long query, such a statement stalls all others on its \
+         table for as long as that query runs, unless it has a lock_timeout. The Blocking lab shows this."
+    });
+    Grade { unexamined, ..Grade::by_metric(TOTAL_MILLISECONDS.severity(stock.value(&MS)), &MS, &stock) }
 }
 
 /// What the ancestor cache adds to moving a tree, against what it saves an upsert into it.

@@ -91,14 +91,24 @@ fn fewer_tables(case: &Case<Maintenance>, cause: &Cause, advice: Advice) -> Advi
 }
 
 pub fn on_its_length(case: &Case<Maintenance>, grade: &Grade) -> Answer {
+    let wait = case.params.operation.stalls_like().map_or(String::new(), |operation| {
+        format!(
+            "Behind a long query it stalls all others for as long as that runs: see `{}`.",
+            operation.usual_link()
+        )
+    });
     if !grade.is_cliff() {
-        return Answer::default();
+        return Answer::new(wait);
     }
     let advice =
         Advice::new("Split the job, and run a part in each maintenance window.", "It takes no less in all.");
     let words_for_import = Some(format!("The whole operation takes about {}.", ms(grade.figure.value)));
-    Answer { words_for_import, ..Answer::new("That is long enough to need a maintenance window.") }
-        .advising([fewer_tables(case, &WHOLE_OPERATION, advice)])
+    let words = format!("That is long enough to need a maintenance window. {wait}");
+    Answer { words_for_import, ..Answer::new(words.trim_end()) }.advising([fewer_tables(
+        case,
+        &WHOLE_OPERATION,
+        advice,
+    )])
 }
 
 pub fn panels(case: &Case<Maintenance>) -> Vec<Panel> {
