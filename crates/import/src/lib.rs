@@ -10,6 +10,7 @@ mod importer;
 pub mod json;
 mod names;
 mod nearest;
+mod nightly;
 mod options;
 mod partman;
 pub mod price;

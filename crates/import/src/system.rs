@@ -142,6 +142,7 @@ impl System {
         let mut report = self.schema.examine(server, calibration.clone());
         report.counts = self.counts.clone();
         report.forecasts = self.forecasts(&report, server, calibration.clone());
+        self.examine_nightly_jobs(&mut report, calibration.as_deref());
         let link = server.settings_alone().at(Place::Import).link();
         let about = |cause: &str, severity, text: String, advice: &str| {
             let finding = Finding {
