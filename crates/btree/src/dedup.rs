@@ -29,7 +29,8 @@ const FULL_LISTS_PER_PAGE: u32 = 6;
 const MAX_TIDS_OF_SHORT_LIST: u16 = 50;
 
 /// One pass over a leaf's items. `new` is the item that did not fit; it is not merged.
-pub(crate) fn deduplicate(items: &mut Vec<Item>, new: &Item) {
+/// Gives the number of posting lists that it made or added to (`nintervals`).
+pub(crate) fn deduplicate(items: &mut Vec<Item>, new: &Item) -> u32 {
     // `_bt_do_singleval`. The items are in order, so the two ends speak for all.
     let has_new_key = |item: Option<&Item>| item.is_some_and(|item| item.key == new.key);
     let single_value = has_new_key(items.first()) && has_new_key(items.last());
@@ -38,6 +39,7 @@ pub(crate) fn deduplicate(items: &mut Vec<Item>, new: &Item) {
     let mut full_lists = 0;
     // The items are merged in place. Those before `pending` are done, and it is the one that grows.
     let mut pending = 0;
+    let (mut intervals, mut has_grown) = (0, false);
     for next in 1..items.len() {
         let (item, list) = (items[next], &mut items[pending]);
         if item.key == list.key && full_lists < FULL_LISTS_PER_PAGE {
@@ -45,6 +47,8 @@ pub(crate) fn deduplicate(items: &mut Vec<Item>, new: &Item) {
             if list.size_with(u32::from(list.tids + item.tids)) <= max_size {
                 list.tids += item.tids;
                 list.link = item.link;
+                intervals += u32::from(!has_grown);
+                has_grown = true;
                 continue;
             }
             if single_value && list.tids > MAX_TIDS_OF_SHORT_LIST {
@@ -56,8 +60,10 @@ pub(crate) fn deduplicate(items: &mut Vec<Item>, new: &Item) {
         }
         pending += 1;
         items[pending] = item;
+        has_grown = false;
     }
     items.truncate(pending + 1);
+    intervals
 }
 
 /// `_bt_singleval_fillfactor`: the bytes that the coming split will want free on the left page.

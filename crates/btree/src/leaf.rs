@@ -21,6 +21,19 @@ pub(crate) struct Split {
     pub penalties: u32,
 }
 
+/// A pass of deduplication that merged something.
+pub(crate) struct Merge {
+    pub intervals: u32,
+    /// What the leaf's items cost after it, without the new one.
+    pub used: u32,
+}
+
+/// What it took to make room.
+pub(crate) struct Insertion {
+    pub merge: Option<Merge>,
+    pub split: Option<Split>,
+}
+
 /// Adds `new` to the sorted `items` of a leaf. If the leaf splits, they become its left half, and
 /// a `witness`, if there is one, is given the anatomy of the split.
 pub(crate) fn insert(
@@ -29,16 +42,15 @@ pub(crate) fn insert(
     high_key: Option<&Item>,
     new: Item,
     witness: Option<&mut Option<Anatomy>>,
-) -> Option<Split> {
+) -> Insertion {
     let fits = |items: &[Item]| free_space(used_bytes(items, high_key)) >= new.size();
-    if settings.deduplicates() && !fits(items) {
-        deduplicate(items, &new);
-    }
+    let intervals = if settings.deduplicates() && !fits(items) { deduplicate(items, &new) } else { 0 };
+    let merge = (intervals > 0).then(|| Merge { intervals, used: used_bytes(items, high_key) });
     let has_room = fits(items);
     let new_position = items.partition_point(|item| item.key <= new.key);
     items.insert(new_position, new);
     if has_room {
-        return None;
+        return Insertion { merge, split: None };
     }
     let page = Overflow { items, new_position, high_key, is_leaf: true, settings };
     let ranking = page.rank();
@@ -48,5 +60,5 @@ pub(crate) fn insert(
         *witness = Some(Anatomy::of(&page, ranking));
     }
     let pivot = truncate(settings.keys.kind.columns(), &items[cut - 1], &items[cut]);
-    Some(Split { right: items.split_off(cut), pivot, penalties: pick.penalties })
+    Insertion { merge, split: Some(Split { right: items.split_off(cut), pivot, penalties: pick.penalties }) }
 }

@@ -15,6 +15,9 @@
 //! - [`Fast`] gives the same pages from four bytes a row.
 //! - [`Statistical`] follows the expected distribution of the leaves, for uniformly random keys.
 //!
+//! On top of the last two, [`Writer`] and [`Expected`] count the WAL that inserts write and the pages that
+//! they read. Start at `traffic` for that.
+//!
 //! Left out: deletes, updates, VACUUM, NULLs, INCLUDE and DESC columns, compressed keys,
 //! concurrency, and heap TIDs that arrive out of order.
 
@@ -32,6 +35,7 @@ mod policy;
 mod sort;
 pub mod split;
 mod statistical;
+mod traffic;
 mod upper;
 
 pub use anatomy::{Anatomy, Outcome};
@@ -43,3 +47,4 @@ pub use page::{Item, PAGE_BYTES, USABLE_BYTES};
 pub use plain::Plain;
 pub use policy::Policy;
 pub use statistical::Statistical;
+pub use traffic::{BufferShare, Expected, HotSet, LeafHistory, Stretch, Wal, Writer};

@@ -27,11 +27,11 @@ impl Plain {
         let link = self.leaves.len() as u32;
         let page = &mut self.leaves[self.upper.descend(&new.key, 0) as usize];
         if let Some(split) =
-            leaf::insert(&self.settings, &mut page.items, page.high_key.as_ref(), new, witness)
+            leaf::insert(&self.settings, &mut page.items, page.high_key.as_ref(), new, witness).split
         {
             let high_key = page.high_key.replace(split.pivot);
             self.leaves.push(Page { block: self.upper.new_block(), items: split.right, high_key });
-            self.upper.insert_pivot(&self.settings, &new, Item { link, ..split.pivot });
+            self.upper.insert_pivot(&self.settings, &new, Item { link, ..split.pivot }, None);
         }
     }
 }

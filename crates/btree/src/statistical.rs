@@ -118,6 +118,29 @@ impl Statistical {
         self.rows
     }
 
+    /// The expected number of leaves with each number of items. The last are full, as is a rightmost leaf
+    /// with more than that.
+    pub(crate) fn leaves_by_items(&self) -> Vec<f64> {
+        let mut sizes = vec![0.0; self.inner.items];
+        let mut add = |items: usize, leaves: f64| sizes[items.min(self.inner.items - 1)] += leaves.max(0.0);
+        if let Some(exact) = &self.exact {
+            for page in exact.layout().levels.first().into_iter().flatten() {
+                add(page.tids as usize, 1.0);
+            }
+        } else {
+            let (inner, rightmost) = self.leaves.split_at(self.inner.items);
+            for (items, leaves) in inner.iter().enumerate().chain(rightmost.iter().enumerate()) {
+                add(items, *leaves);
+            }
+        }
+        sizes
+    }
+
+    /// The items that a split leaves on the left.
+    pub(crate) fn mean_cut(&self) -> f64 {
+        self.inner.chances.iter().map(|(cut, chance)| *cut as f64 * chance).sum()
+    }
+
     /// The change in `leaves` per unit of ln(rows).
     fn slope(&self, leaves: &[f64], slope: &mut [f64]) {
         let boundary = self.inner.items;

@@ -14,6 +14,7 @@ use crate::engine::{Layout, PageStats, Settings};
 use crate::keys::Key;
 use crate::page::{ITEM_HEADER, Item, PageKind, free_space, used_bytes};
 use crate::split::Overflow;
+use crate::traffic::{Changed, SplitPages, Traffic};
 
 /// A page with its items in order.
 #[derive(Clone, Debug, Default)]
@@ -78,7 +79,13 @@ impl Upper {
 
     /// Links in the right half of the leaf that split when `new` was inserted
     /// (`_bt_insert_parent`). `pivot` already points at it.
-    pub fn insert_pivot(&mut self, settings: &Settings, new: &Item, mut pivot: Item) {
+    pub fn insert_pivot(
+        &mut self,
+        settings: &Settings,
+        new: &Item,
+        mut pivot: Item,
+        mut traffic: Option<&mut Traffic>,
+    ) {
         for level in 0..self.levels.len() {
             let id = self.descend(&new.key, level + 1) as usize;
             let right_id = self.levels[level].len() as u32;
@@ -87,6 +94,9 @@ impl Upper {
             let new_position = page.position(&new.key) + 1;
             page.items.insert(new_position, pivot);
             if fits {
+                if let Some(traffic) = traffic {
+                    traffic.log_downlink(Changed::of(page), pivot.size());
+                }
                 return;
             }
             let overflow = Overflow {
@@ -99,14 +109,48 @@ impl Upper {
             let ranking = overflow.rank();
             let pick = overflow.pick_for_row(&ranking, settings.policy, new.link, level + 1);
             let mut items = page.items.split_off(usize::from(ranking.candidates[pick.rank].cut));
+            let new_on_left = if new_position < page.items.len() { pivot.size() } else { 0 };
             pivot = Item { link: right_id, ..items[0] };
             items[0] = keyless(items[0].link);
             let high_key = page.high_key.replace(pivot);
             let block = self.new_block();
             self.levels[level].push(Page { block, items, high_key });
+            if let Some(traffic) = &mut traffic {
+                self.report_split(traffic, level, id, pivot.size() + new_on_left);
+            }
         }
         let root = Page { block: self.new_block(), items: vec![keyless(0), pivot], high_key: None };
+        if let Some(traffic) = traffic {
+            traffic.log_new_root(root.block, pivot.size());
+            traffic.adopt_children(self, self.levels.len(), &root);
+        }
         self.levels.push(vec![root]);
+    }
+
+    /// Page `id` of `levels[level]` has split, and the level above does not know yet.
+    fn report_split(&self, traffic: &mut Traffic, level: usize, id: usize, left_data: u32) {
+        let pages = &self.levels[level];
+        let right = &pages[pages.len() - 1];
+        // This is rare enough to do without links between siblings.
+        let old_sibling =
+            self.ids_in_order(level + 1).into_iter().skip_while(|other| *other as usize != id).nth(1);
+        traffic.log_split(&SplitPages {
+            left: Changed::of(&pages[id]),
+            left_data,
+            right_block: right.block,
+            right_data: right.items.iter().chain(&right.high_key).map(Item::size).sum(),
+            old_sibling: old_sibling.map(|sibling| Changed::of(&pages[sibling as usize])),
+            is_leaf: false,
+        });
+        traffic.adopt_children(self, level, right);
+    }
+
+    /// The pages of `level` (0 for the leaves) from left to right.
+    pub fn ids_in_order(&self, level: usize) -> Vec<u32> {
+        let root = if self.last_block == 0 { Vec::new() } else { vec![0] };
+        self.levels[level..].iter().rev().fold(root, |ids, pages| {
+            ids.iter().flat_map(|id| &pages[*id as usize].items).map(|item| item.link).collect()
+        })
     }
 
     pub fn pages(&self) -> usize {
@@ -117,15 +161,11 @@ impl Upper {
         if self.last_block == 0 {
             return Layout::default();
         }
-        let mut ids = vec![0];
-        let mut levels = Vec::new();
-        for pages in self.levels.iter().rev() {
-            let in_order = ids.iter().map(|id| &pages[*id as usize]);
-            levels.push(in_order.clone().map(|page| page.stats(PageKind::Internal)).collect());
-            ids = in_order.flat_map(|page| &page.items).map(|item| item.link).collect();
+        let mut levels = vec![self.ids_in_order(0).into_iter().map(leaf).collect()];
+        for (pages, level) in self.levels.iter().zip(1..) {
+            let stats = |id: u32| pages[id as usize].stats(PageKind::Internal);
+            levels.push(self.ids_in_order(level).into_iter().map(stats).collect());
         }
-        levels.push(ids.into_iter().map(leaf).collect());
-        levels.reverse();
         Layout { levels }
     }
 }

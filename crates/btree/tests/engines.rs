@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use pgcliff_btree::{
-    Build, Engine, Fast, KeyKind, Keys, Plain, Policy, Settings, Statistical, USABLE_BYTES, bulk_load_runs,
+    BufferShare, Build, Engine, Fast, KeyKind, Keys, Plain, Policy, Settings, Statistical, Stretch,
+    USABLE_BYTES, Writer, bulk_load_runs,
 };
 
 fn random_settings(rng: &mut Rng) -> Settings {
@@ -129,5 +130,47 @@ fn the_statistical_engine_agrees_with_five_exact_seeds() {
             let close = (ours.0 / theirs.0 - 1.0).abs() < 0.1 && (ours.1 / theirs.1 - 1.0).abs() < 0.02;
             assert!(close, "{policy:?} after {bulk}: {ours:?} against {theirs:?}");
         }
+    }
+}
+
+#[test]
+fn counting_the_traffic_changes_no_page_and_does_not_depend_on_the_steps() {
+    for seed in 0..150 {
+        let rng = &mut Rng::with_seed(seed);
+        let settings = random_settings(rng);
+        let bulk_rows = rng.u64(..2) * rng.u64(..10_000);
+        let checkpoint_at = bulk_rows + rng.u64(..2) * rng.u64(..20_000);
+        let stretch = Stretch { settings, bulk_rows, checkpoint_at, rows: checkpoint_at + rng.u64(..5000) };
+        let share = BufferShare::new(rng.u64(1..100), 1, settings.keys.kind.heap_rows_per_page());
+        let (mut at_once, mut in_steps) = (Writer::new(stretch, share), Writer::new(stretch, share));
+        at_once.grow_to(stretch.rows);
+        for rows in (0..stretch.rows).step_by(777).chain([stretch.rows]) {
+            in_steps.grow_to(rows);
+        }
+        let counts = |writer: &Writer| (writer.wal(), writer.reads(), writer.leaves());
+        assert_eq!(counts(&at_once), counts(&in_steps), "{stretch:?}");
+        let mut unwatched = Fast::new(settings, bulk_rows as u32);
+        unwatched.grow_to(stretch.rows as u32);
+        assert_eq!(at_once.totals(), unwatched.totals(), "{stretch:?}");
+    }
+}
+
+#[test]
+fn a_short_warm_up_gives_the_reads_of_a_run_that_is_watched_from_its_start() {
+    for kind in [
+        KeyKind::Uuid4,
+        KeyKind::GroupSeq { groups: 900, burst: 3 },
+        KeyKind::Int4Skewed { distinct: 50_000 },
+    ] {
+        let (settings, share) = (Settings::new(Keys { kind, seed: 1 }), BufferShare::new(500, 1, 200));
+        let stretch = Stretch { settings, bulk_rows: 0, checkpoint_at: 500_000, rows: 520_000 };
+        let mut watched = Writer::new(Stretch { checkpoint_at: 0, ..stretch }, share);
+        watched.grow_to(stretch.checkpoint_at);
+        let before = watched.reads();
+        watched.grow_to(stretch.rows);
+        let mut warmed = Writer::new(stretch, share);
+        warmed.grow_to(stretch.rows);
+        let ratio = warmed.reads() as f64 / (watched.reads() - before) as f64;
+        assert!((ratio - 1.0).abs() < 0.02, "{kind:?}: {ratio}");
     }
 }

@@ -4,6 +4,7 @@
 use crate::engine::{PageStats, Settings};
 use crate::keys::Keys;
 use crate::page::{Item, LINE_POINTER, USABLE_BYTES, free_space, sort_items, used_bytes};
+use crate::traffic::{Changed, SplitPages};
 use crate::upper::Page;
 
 /// Slots come in chunks, because one growing array would need twice its size while it moves.
@@ -64,6 +65,25 @@ impl Leaves {
 
     pub fn high_key(&self, id: u32) -> Option<&Item> {
         self.rest[id as usize].high_key.as_ref()
+    }
+
+    pub fn as_changed(&self, id: u32) -> Changed {
+        Changed { block: self.rest[id as usize].block, used: self.heads[id as usize].used() }
+    }
+
+    /// The pages of the split that `new` has just caused on leaf `id`.
+    pub fn as_split(&self, id: u32, new: &Item) -> SplitPages {
+        let right = self.heads[id as usize].right;
+        let (head, has_sibling) = (&self.heads[right as usize], self.high_key(right).is_some());
+        let new_on_left = if self.rows(id).contains(&new.link) { new.size() } else { 0 };
+        SplitPages {
+            left: self.as_changed(id),
+            left_data: self.high_key(id).map_or(0, Item::size) + new_on_left,
+            right_block: self.rest[right as usize].block,
+            right_data: head.used() - LINE_POINTER * (u32::from(head.len) + u32::from(has_sibling)),
+            old_sibling: has_sibling.then(|| self.as_changed(head.right)),
+            is_leaf: true,
+        }
     }
 
     #[inline]

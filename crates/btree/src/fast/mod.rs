@@ -10,8 +10,9 @@ mod random;
 use crate::anatomy::Anatomy;
 use crate::build::bulk_load;
 use crate::engine::{Engine, FILL_BINS, Layout, Settings, Totals, fill_bin};
-use crate::leaf;
+use crate::leaf::{self, Insertion, Merge};
 use crate::page::{Item, LINE_POINTER};
+use crate::traffic::{Changed, Traffic};
 use crate::upper::{Page, Upper};
 use leaves::Leaves;
 use random::Shortcuts;
@@ -27,6 +28,8 @@ pub struct Fast {
     leaf_splits: u32,
     penalties: u64,
     shortcuts: Shortcuts,
+    /// Is told of every page that is touched, while it is there.
+    pub(crate) traffic: Option<Traffic>,
 }
 
 impl Fast {
@@ -62,33 +65,68 @@ impl Fast {
         bins.map(f64::from)
     }
 
+    pub(crate) fn upper(&self) -> &Upper {
+        &self.upper
+    }
+
+    /// By each leaf's id.
+    pub(crate) fn leaf_blocks(&self) -> Vec<u32> {
+        (0..self.leaves.len() as u32).map(|id| self.leaves.as_changed(id).block).collect()
+    }
+
+    /// Adds a row to leaf `id` if its item fits.
+    #[inline]
+    fn append(&mut self, id: u32, row: u32, cost: u32) -> bool {
+        let fits = self.leaves.append(id, row, cost);
+        if fits && let Some(traffic) = &mut self.traffic {
+            traffic.append(id, self.leaves.heads[id as usize].used(), cost - LINE_POINTER);
+        }
+        fits
+    }
+
     fn insert(&mut self, witness: Option<&mut Option<Anatomy>>) {
         let new = self.settings.keys.item(self.rows);
         self.rows += 1;
         if self.leaves.len() == 0 {
-            self.leaves.push(&Page { block: self.upper.new_block(), ..Page::default() });
+            let block = self.upper.new_block();
+            self.leaves.push(&Page { block, ..Page::default() });
+            if let Some(traffic) = &mut self.traffic {
+                traffic.log_first_leaf(block);
+            }
         }
         let id = self.upper.descend(&new.key, 0);
-        if self.leaves.append(id, new.link, new.cost()) {
+        if self.append(id, new.link, new.cost()) {
             return;
         }
         let mut page = self.leaves.read(id, &self.settings.keys);
-        let split = leaf::insert(&self.settings, &mut page.items, page.high_key.as_ref(), new, witness);
-        if let Some(split) = split {
-            let right = self.split_off(id, &new, split.pivot, split.penalties);
-            self.leaves.write(right, &split.right);
+        let Insertion { merge, split } =
+            leaf::insert(&self.settings, &mut page.items, page.high_key.as_ref(), new, witness);
+        if let Some(traffic) = &mut self.traffic {
+            let block = traffic.descend_to(id);
+            if let Some(Merge { intervals, used }) = merge {
+                traffic.log_dedup(Changed { block, used }, intervals);
+            }
+            if split.is_none() {
+                traffic.log_insert(Changed::of(&page), new.size());
+            }
         }
+        let Some(split) = split else { return self.leaves.write(id, &page.items) };
+        let right = self.leaves.split_off(id, self.upper.new_block(), split.pivot);
+        self.leaves.write(right, &split.right);
         self.leaves.write(id, &page.items);
+        self.finish_split(id, &new, split.pivot, split.penalties);
     }
 
-    /// Gives leaf `id` an empty right sibling, and returns that.
-    fn split_off(&mut self, id: u32, new: &Item, pivot: Item, penalties: u32) -> u32 {
-        let link = self.leaves.split_off(id, self.upper.new_block(), pivot);
-        self.upper.insert_pivot(&self.settings, new, Item { link, ..pivot });
+    /// Links in the new right sibling of leaf `id`, once both halves are written.
+    fn finish_split(&mut self, id: u32, new: &Item, pivot: Item, penalties: u32) {
+        let link = self.leaves.heads[id as usize].right;
+        if let Some(traffic) = &mut self.traffic {
+            traffic.log_split(&self.leaves.as_split(id, new));
+        }
+        self.upper.insert_pivot(&self.settings, new, Item { link, ..pivot }, self.traffic.as_mut());
         self.leaf_splits += 1;
         self.penalties += u64::from(penalties);
         self.shortcuts.note_split(&self.leaves, id, link);
-        link
     }
 }
 
@@ -104,6 +142,7 @@ impl Engine for Fast {
             leaf_splits: 0,
             penalties: 0,
             shortcuts: Shortcuts::default(),
+            traffic: None,
         }
     }
 

@@ -76,7 +76,7 @@ impl Fast {
                 head = &self.leaves.heads[id as usize];
             }
             // Where the leading bits tie, only the whole keys can tell.
-            if high == head.bound || !(self.leaves.append(id, row, cost) || self.split_random(id, row)) {
+            if high == head.bound || !(self.append(id, row, cost) || self.split_random(id, row)) {
                 self.rows = row;
                 self.insert(None);
             }
@@ -115,11 +115,16 @@ impl Fast {
         let at_cut = *packed.select_nth_unstable(cut).1;
         let clear = packed.iter().filter(|x| *x >> 32 == at_cut >> 32).count() == 1;
         if clear {
-            let (new, pivot) = (settings.keys.item(row), settings.keys.item(at_cut as u32));
-            let right = self.split_off(id, &new, Item { link: 0, ..pivot }, pick.penalties);
+            let (new, pivot) =
+                (settings.keys.item(row), Item { link: 0, ..settings.keys.item(at_cut as u32) });
+            if let Some(traffic) = &mut self.traffic {
+                traffic.descend_to(id);
+            }
+            let right = self.leaves.split_off(id, self.upper.new_block(), pivot);
             for (id, half) in [(id, &packed[..cut]), (right, &packed[cut..])] {
                 self.leaves.write_rows(id, half.iter().map(|x| *x as u32), half.len() as u32 * new.cost());
             }
+            self.finish_split(id, &new, pivot, pick.penalties);
         }
         self.shortcuts.packed = packed;
         clear
