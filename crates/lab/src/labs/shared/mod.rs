@@ -2,6 +2,7 @@
 
 pub(super) mod arbiters;
 mod confrelid;
+pub mod index;
 mod limits;
 pub(super) mod lock_table;
 pub(super) mod pattern;

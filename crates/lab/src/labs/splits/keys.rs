@@ -1,38 +1,10 @@
 //! The lab's parameters, variants and metrics.
 
-use pgcliff_btree::{self as btree, Build, KeyKind, Settings};
-use pgcliff_catalog::Version;
+use pgcliff_btree::{self as btree, Build, Settings};
 
 use crate::format::Unit;
 use crate::model::prelude::*;
-
-pub const MAX_ROWS: u64 = 1_000_000_000_000;
-const BILLION: u64 = 1_000_000_000;
-const MAX_TEXT: u64 = KeyKind::MAX_TEXT as u64;
-
-choices! {
-    pub enum Keys {
-        Uuid4 = "uuid4", "Random UUID (v4)";
-        Uuid7 = "uuid7", "Time-ordered UUID (v7)";
-        Int8Asc = "int8_asc", "bigint, ascending";
-        Int8Desc = "int8_desc", "bigint, descending";
-        Int8Random = "int8_random", "bigint, random";
-        Text = "text", "Random text";
-        GroupSeq = "group_seq", "(group, sequence)";
-        GroupUuid = "group_uuid", "(group, UUID)";
-        Int4Uniform = "int4_uniform", "int, evenly repeated";
-        Int4Skewed = "int4_skewed", "int, skewed";
-        Int4ZerosThenDesc = "int4_zeros_then_desc", "int, zeros then descending";
-    }
-}
-
-choices! {
-    pub enum Mode {
-        Auto = "auto", "Auto";
-        Exact = "exact", "Exact";
-        Statistical = "statistical", "Statistical";
-    }
-}
+pub use crate::suite::shared::index::*;
 
 impl Choice for Build {
     const ALL: &'static [Build] = &[Build::Stock, Build::Randomised];
@@ -43,58 +15,6 @@ impl Choice for Build {
         self as usize
     }
 }
-
-pub const KEYS: Key<Keys> = Key::choice("keys", "Keys").help("What is inserted.");
-
-pub const PER_MS: Key<u64> =
-    Key::whole("per_ms", "Rows per millisecond", Bounds { min: 1, span: 1000, max: 1_000_000 }, "40")
-        .help("Rows that share a timestamp.")
-        .only_with(KEYS, &[Keys::Uuid7.name()]);
-
-pub const MIN_LEN: Key<u64> =
-    Key::whole("min_len", "Shortest text", Bounds { min: 1, span: 100, max: MAX_TEXT }, "2")
-        .help("In bytes.")
-        .only_with(KEYS, &[Keys::Text.name()]);
-
-pub const MAX_LEN: Key<u64> =
-    Key::whole("max_len", "Longest text", Bounds { min: 1, span: 200, max: MAX_TEXT }, "60")
-        .help("In bytes. The server would try to compress longer keys.")
-        .only_with(KEYS, &[Keys::Text.name()]);
-
-pub const GROUPS: Key<u64> =
-    Key::whole("groups", "Groups", Bounds { min: 1, span: 10_000, max: BILLION }, "100")
-        .help("Values of the first column.")
-        .only_with(KEYS, &[Keys::GroupSeq.name(), Keys::GroupUuid.name()]);
-
-pub const BURST: Key<u64> = Key::whole("burst", "Burst", Bounds { min: 1, span: 20, max: 1_000_000 }, "3")
-    .help("Rows in a row for one group.")
-    .only_with(KEYS, &[Keys::GroupSeq.name()]);
-
-pub const DISTINCT: Key<u64> =
-    Key::whole("distinct", "Distinct values", Bounds { min: 1, span: 10_000, max: BILLION }, "200")
-        .help("How many keys there are.")
-        .only_with(KEYS, &[Keys::Int4Uniform.name(), Keys::Int4Skewed.name()]);
-
-pub const ZEROS: Key<u64> =
-    Key::whole("zeros", "Zeros", Bounds { min: 0, span: 10_000, max: BILLION }, "1100")
-        .help("Rows with the key 0, before the descending ones.")
-        .only_with(KEYS, &[Keys::Int4ZerosThenDesc.name()]);
-
-pub const ROWS: Key<u64> =
-    Key::whole("rows", "Rows", Bounds { min: 1, span: 2_000_000, max: MAX_ROWS }, "2000000")
-        .help("The final size, with the rows of the build.");
-
-pub const BULK_ROWS: Key<u64> =
-    Key::whole("bulk_rows", "Rows at the last build", Bounds { min: 0, span: 1_000_000, max: MAX_ROWS }, "0")
-        .help("Rows that were there at CREATE INDEX or REINDEX.");
-
-pub const FILLFACTOR: Key<u64> =
-    Key::whole("fillfactor", "Fillfactor", Bounds { min: 10, span: 100, max: 100 }, "90")
-        .help("How full the build and rightmost splits leave a leaf.");
-
-pub const RANGE: Key<u64> =
-    Key::whole("range", "Random range, %", Bounds { min: 0, span: 100, max: 100 }, "20")
-        .help("The share of the cuts over which a randomised policy may stray.");
 
 pub const BUILD: Key<Build> = Key::choice("build", "Build")
     .help("A randomised build varies the leaves' fill. PostgreSQL does not have it.");
@@ -111,15 +31,6 @@ pub const INSERTS_PER_DAY: Key<u64> = Key::whole(
 )
 .help("For the dates of the forecast.");
 
-pub const DEDUP: Key<bool> =
-    Key::switch("dedup", "Deduplication", true).help("deduplicate_items, from version 13 on.");
-
-pub const UNIQUE: Key<bool> =
-    Key::switch("unique", "Unique", false).help("A unique index is never deduplicated here.");
-
-pub const MODE: Key<Mode> = Key::choice("mode", "Mode")
-    .help("Statistical mode follows the distribution of leaves, for random or ordered keys.");
-
 pub const WINDOW: Key<u64> =
     Key::whole("window", "Window", Bounds { min: 1, span: 100_000, max: MAX_ROWS }, "25000")
         .help("Inserts over which splits are counted.");
@@ -127,9 +38,6 @@ pub const WINDOW: Key<u64> =
 pub const BATCH: Key<u64> =
     Key::whole("batch", "Rows per transaction", Bounds { min: 1, span: 1000, max: 1_000_000 }, "1000")
         .help("For the latency figures.");
-
-pub const SEED: Key<u64> = Key::whole("seed", "Seed", Bounds { min: 0, span: 10, max: u64::MAX }, "1")
-    .help("Fixes the keys and every random draw.");
 
 pub const SEEDS: Key<u64> =
     Key::whole("seeds", "Seeds to compare", Bounds { min: 1, span: 10, max: 10 }, "1")
@@ -152,35 +60,9 @@ pub struct Params {
     pub scorecard: bool,
 }
 
-fn key_kind(scenario: &Scenario) -> KeyKind {
-    let number = |key: Key<u64>| scenario.get(key) as u32;
-    match scenario.get(KEYS) {
-        Keys::Uuid4 => KeyKind::Uuid4,
-        Keys::Uuid7 => KeyKind::Uuid7 { per_ms: number(PER_MS) },
-        Keys::Int8Asc => KeyKind::Int8Asc,
-        Keys::Int8Desc => KeyKind::Int8Desc,
-        Keys::Int8Random => KeyKind::Int8Random,
-        Keys::Text => KeyKind::Text { min_len: number(MIN_LEN), max_len: number(MAX_LEN) },
-        Keys::GroupSeq => KeyKind::GroupSeq { groups: number(GROUPS), burst: number(BURST) },
-        Keys::GroupUuid => KeyKind::GroupUuid { groups: number(GROUPS) },
-        Keys::Int4Uniform => KeyKind::Int4Uniform { distinct: number(DISTINCT) },
-        Keys::Int4Skewed => KeyKind::Int4Skewed { distinct: number(DISTINCT) },
-        Keys::Int4ZerosThenDesc => KeyKind::Int4ZerosThenDesc { zeros: number(ZEROS) },
-    }
-}
-
 impl Params {
     pub fn read(scenario: &Scenario) -> Params {
-        let stock = Settings {
-            keys: btree::Keys { kind: key_kind(scenario), seed: scenario.get(SEED) },
-            fillfactor: scenario.get(FILLFACTOR) as u32,
-            deduplicate: scenario.get(DEDUP),
-            unique: scenario.get(UNIQUE),
-            policy: btree::Policy::Stock,
-            range_percent: scenario.get(RANGE) as u32,
-            build: scenario.get(BUILD),
-            version_12: scenario.version() == Version::V12,
-        };
+        let stock = Settings { build: scenario.get(BUILD), ..stock_index(scenario) };
         Params {
             stock,
             rows: scenario.get(ROWS),

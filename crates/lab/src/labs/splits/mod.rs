@@ -16,7 +16,6 @@ mod words;
 pub use inspect::{Inspection, Inspector};
 use keys::*;
 pub use keys::{BULK_ROWS, ROWS};
-use pgcliff_catalog::Version;
 use simulate::{Grower, Growth, Setup};
 
 use crate::model::lab::Curve;
@@ -36,7 +35,7 @@ const CAUSE: Cause = Cause {
 pub static INFO: Info = Info {
     name: "splits",
     title: "Page splits",
-    group: "Indexes",
+    group: GROUP,
     question: "When is the next wave of page splits, and what flattens it?",
     params: &[
         KEYS.param(),
@@ -103,10 +102,7 @@ pub static INFO: Info = Info {
     },
     causes: &[CAUSE],
     validate: |scenario| Params::read(scenario).validate(),
-    lacks: |scenario| {
-        let why = "The split code was rewritten for version 12, and the older one is not simulated.";
-        (scenario.version() < Version::V12).then_some(why)
-    },
+    lacks: lacks_the_split_code,
     tile: |scenario| scenario.showing(&[Policy::Shifted]),
     extras: Extras {
         pace: Pace::Long,

@@ -3,16 +3,10 @@
 //! Such keys only ever touch the leaves at one end, so every stretch of rows does what the one
 //! before it did. A large index is a sample, scaled.
 
-use pgcliff_btree::{Engine, FILL_BINS, Fast, KeyKind, Settings, Totals};
+use pgcliff_btree::{Engine, FILL_BINS, Fast, Settings, Totals};
 
 /// Some two thousand leaves, so that the part-filled last one does not matter.
 const SAMPLE_ROWS: u32 = 500_000;
-/// Rows that share a timestamp are in random order. Many more than this would make waves of their own.
-const MAX_PER_MS: u32 = 1000;
-
-pub fn follows(keys: KeyKind) -> bool {
-    matches!(keys, KeyKind::Int8Asc | KeyKind::Int8Desc | KeyKind::Uuid7 { per_ms: ..=MAX_PER_MS })
-}
 
 struct Sample {
     rows: f64,

@@ -2,6 +2,7 @@
 
 pub(crate) mod catalog_work;
 pub(crate) mod held_locks;
+pub(crate) mod index;
 pub mod shape;
 
 use pgcliff_catalog::{Blueprint, Version};
