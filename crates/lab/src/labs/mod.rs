@@ -25,5 +25,6 @@ pub mod restore;
 pub mod shared;
 pub mod splits;
 pub mod upserts;
+pub(crate) mod writes;
 
 pub use registry::{DIRECTORY, REGISTRY, SCRIPTS, stalls};

@@ -16,4 +16,5 @@ register! {
     super::blocking::Blocking,
     super::restore::Restore,
     super::splits::Splits,
+    super::writes::Writes,
 }

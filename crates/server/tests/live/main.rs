@@ -8,6 +8,7 @@ mod connections;
 mod differential;
 mod fixtures;
 mod generator;
+mod index_writes;
 mod lock_table;
 mod pages;
 mod planner_memory;

@@ -23,6 +23,9 @@ pub fn answer(case: &Case<Splits>, grade: &Grade, shown: &[Measured]) -> Answer 
         answer.words = format!("{} {}", forecast.headline(), answer.words);
         answer = answer.resting_on("forecast", forecast.basis());
     }
+    if case.params.stock.keys.kind.is_uniformly_random() {
+        answer.words += " Waves aside, random keys cost WAL and reads all the time: see Index writes.";
+    }
     answer.advising(if grade.is_cliff() { advice(case) } else { Vec::new() })
 }
 
