@@ -16,12 +16,12 @@
 use crate::heap::{Block, Heap, Use};
 
 /// `ALLOC_BLOCKHDRSZ`.
-const BLOCK_HEADER: u64 = 40;
+pub(crate) const BLOCK_HEADER: u64 = 40;
 /// `AllocSetContext`, which lives in its own first block.
 const CONTEXT_HEADER: u64 = 200;
 pub(crate) const FIRST_HEADER: u64 = BLOCK_HEADER + CONTEXT_HEADER;
 /// `ALLOC_CHUNKHDRSZ`.
-const CHUNK_HEADER: u64 = 8;
+pub(crate) const CHUNK_HEADER: u64 = 8;
 /// `1 << ALLOC_MINBITS`.
 const SMALLEST_CHUNK: u64 = 8;
 /// A larger request gets a block of its own.

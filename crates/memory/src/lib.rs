@@ -8,8 +8,11 @@
 //!
 //! Nothing here knows that rule. It comes out of three layers: the [`Heap`], memory contexts on
 //! top of it, and a [`Backend`] that allocates what the query does.
+//!
+//! [`caches`] is about the memory that a backend never gives back.
 
 mod backend;
+pub mod caches;
 mod context;
 mod heap;
 mod holes;
