@@ -9,6 +9,7 @@ use pgcliff_sql::queries::{self, SyntaxKind, SyntaxNode, Tree};
 use crate::Result;
 use crate::analysis::{Analysis, Figure, NotUnderstood, Prepared, Purpose, StatementKind};
 use crate::bind::{Binder, Statement, is_query};
+use crate::caches::Touched;
 use crate::doubt::{Doubt, Doubts, Guess};
 use crate::explain::{self, Advice};
 use crate::locks::OidSet;
@@ -72,7 +73,9 @@ impl Analyser {
         if node.kind() == SyntaxKind::PREPARE {
             self.prepared.insert(node.find(SyntaxKind::PREPARED_STATEMENT)?.name(), call.statement.clone());
         }
-        self.analyse_call(sql, &call)
+        let mut analysis = self.analyse_call(sql, &call)?;
+        analysis.is_prepared |= node.kind() == SyntaxKind::PREPARE;
+        Ok(analysis)
     }
 
     fn call(&self, sql: &str, node: &SyntaxNode) -> Result<Call> {
@@ -174,6 +177,8 @@ impl Analyser {
             let scanned = fresh.of_read(read, |read| read.scanned(version).len() as u64);
             explain::table_read(planner, read, text.is_some(), planned, scanned)
         };
+        // A statement without parameters has nothing but a generic plan.
+        let has_generic_plan = schema.settings.plan_cache_mode != PlanCacheMode::ForceCustomPlan || !differs;
         Ok(Analysis {
             kind: statement.query.change.as_ref().map_or(StatementKind::Select, |change| change.kind),
             parameters: statement.parameters.len(),
@@ -190,6 +195,14 @@ impl Analyser {
             generic_work: generic.likely.planner.work.clone(),
             locked: planner.locks.kept(),
             advice: self.advice(planner, text, partitions_planned.value),
+            touched: Touched::of(planner, statement, false),
+            touched_otherwise: fresh
+                .others
+                .iter()
+                .map(|run| Touched::of(&run.planner, statement, false))
+                .collect(),
+            generic_touched: has_generic_plan.then(|| Touched::of(&generic.likely.planner, statement, true)),
+            is_prepared: call.is_written_here && !statement.parameters.is_empty(),
         })
     }
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use pgcliff_catalog::Oid;
 use pgcliff_planner::Usage;
 
+use crate::caches::Touched;
 use crate::explain::{Advice, ClauseVerdict, PruningStep};
 
 /// Why a statement has no analysis.
@@ -96,6 +97,13 @@ pub struct Analysis {
     /// The catalog's OIDs behind `relation_locks.value`, in the order of locking.
     pub locked: Vec<Oid>,
     pub advice: Vec<Advice>,
+    /// What a run that is planned afresh loads into the caches, and the same under any other guesses.
+    pub touched: Touched,
+    pub touched_otherwise: Vec<Touched>,
+    /// The same of the run that builds the generic plans. None if `plan_cache_mode` forbids them.
+    pub generic_touched: Option<Touched>,
+    /// Whether its text is one that a connection prepares: a PREPARE, or one with parameters, but no EXECUTE.
+    pub is_prepared: bool,
 }
 
 /// The query as a prepared statement.

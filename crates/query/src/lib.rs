@@ -9,6 +9,7 @@
 //! | `plan` | `subquery_planner` | flattens subqueries, and brings each clause to the table that it restricts |
 //! | `table` | `expand_partitioned_rtentry` | prunes a tree of partitions with those clauses |
 //! | `execute` | `ExecFindPartition`, `ri_triggers.c` | routes new rows, and checks foreign keys |
+//! | `caches` | `relcache.c`, `plancache.c` | adds up what all this leaves in a backend's memory |
 //! | `explain` | | says why each clause did or did not prune, and what would |
 //!
 //! Some things cannot be known from a schema: the value of `$1`, what a user's function returns, whether an
@@ -18,6 +19,7 @@
 mod analyser;
 mod analysis;
 mod bind;
+mod caches;
 mod doubt;
 mod execute;
 mod explain;
@@ -36,6 +38,7 @@ pub use analysis::{
     Analysis, Fate, Figure, Kept, NotUnderstood, Prepared, Purpose, RelationWork, StatementKind, TableRead,
     Work,
 };
+pub use caches::{Backend, Caches, Statistics, Touched};
 pub use explain::{Advice, ClauseVerdict, Cure, Moment, PruningStep, Reason};
 pub use pgcliff_sql::queries::statements;
 pub use settings::{ConstraintExclusion, PlanCacheMode, Settings};

@@ -9,6 +9,9 @@ use pgcliff_planner::{FastPath, GROUP_SLOTS};
 use crate::analysis::Figure;
 use crate::schema::Schema;
 
+/// `FirstNormalObjectId`, from which a user's objects are numbered.
+const FIRST_NORMAL_OBJECT_ID: Oid = 16_384;
+
 /// A set of OIDs. They are dense, so a bitmap is much faster than a hash table.
 #[derive(Clone, Default)]
 pub(crate) struct OidSet {
@@ -104,6 +107,16 @@ impl Locks {
 
     pub fn kept(&self) -> Vec<Oid> {
         self.order.iter().filter(|(_, hold)| *hold != Hold::Borrowed).map(|(oid, _)| *oid).collect()
+    }
+
+    /// Every relation that was locked, if only for a while.
+    pub fn opened(&self) -> impl Iterator<Item = Oid> {
+        self.order.iter().map(|(oid, _)| *oid).filter(|oid| *oid >= FIRST_NORMAL_OBJECT_ID)
+    }
+
+    /// The numbers that [`Locks::borrow_unlisted`] was given.
+    pub fn unlisted(&self) -> impl Iterator<Item = Oid> {
+        self.order.iter().map(|(oid, _)| *oid).filter(|oid| *oid < FIRST_NORMAL_OBJECT_ID)
     }
 
     /// The locks that miss the fast path. `are_guessed` says that others might be locked in their place.

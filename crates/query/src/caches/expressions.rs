@@ -1,0 +1,134 @@
+//! Counting the nodes that the server stores for a default, a check, an index's expression or a bound.
+//!
+//! The casts that nobody wrote count too: `0` as the default of a `numeric(12, 2)` is stored as two calls and two
+//! constants. So each expression is bound as a query's would be, once for all that are spelt alike.
+
+use std::collections::HashMap;
+
+use pgcliff_catalog::{Datum, Expression, Oid, StoredDefault};
+use pgcliff_memory::caches::Nodes;
+use pgcliff_value::{Type, Value};
+
+use crate::bind::table_expression;
+use crate::expr::{Expr, Op, is_untyped};
+use crate::schema::{Column, Schema};
+
+/// The header of a value of variable length.
+const VARHDRSZ: u64 = 4;
+const UUID_BYTES: u64 = 16;
+/// The bytes of a date and of a timestamp that are not zero, in our century.
+const DATE_BYTES: u64 = 2;
+const TIMESTAMP_BYTES: u64 = 7;
+
+/// A constant that is written with so many characters.
+fn written(kind: &Type, length: usize) -> Nodes {
+    let length = length as u64;
+    match kind {
+        Type::Bool | Type::Enum(_) => Nodes::CONSTANT,
+        // A byte holds about two and a half decimal digits.
+        Type::Int2 | Type::Int4 | Type::Int8 => Nodes::number(1 + length * 2 / 5),
+        Type::Date => Nodes::number(DATE_BYTES),
+        Type::Timestamp | Type::Timestamptz | Type::Float4 | Type::Float8 => Nodes::number(TIMESTAMP_BYTES),
+        Type::Uuid | Type::Interval => Nodes::value(UUID_BYTES),
+        _ => Nodes::value(VARHDRSZ + length),
+    }
+}
+
+/// A value in a partition's bound.
+pub(super) fn constant(datum: &Datum, kind: &Type) -> Nodes {
+    match datum {
+        Datum::MinValue | Datum::MaxValue => Nodes::default(),
+        Datum::Null => Nodes::CONSTANT,
+        Datum::Number(number) => {
+            written(kind, (number.unsigned_abs() / Datum::ONE as u128).max(1).ilog10() as usize)
+        }
+        Datum::Text(text) | Datum::Unknown(text) => written(kind, text.len()),
+    }
+}
+
+fn of_value(value: &Option<Value>) -> Nodes {
+    match value {
+        Some(Value::Array(items)) => Nodes::OPERATOR + items.iter().map(of_value).sum(),
+        Some(Value::Text(text)) => written(&Type::Text, text.len()),
+        _ => Nodes::CONSTANT,
+    }
+}
+
+fn count(expr: &Expr) -> Nodes {
+    let own = match &expr.op {
+        Op::Const(value) => of_value(value),
+        Op::Literal(text) => written(&Type::Text, text.len()),
+        // `varchar` has no operators of its own, and is relabelled as `text`.
+        Op::Column(..) if expr.kind == Type::Varchar => Nodes::COLUMN + Nodes::OPERATOR,
+        Op::Column(..) => Nodes::COLUMN,
+        // A quoted literal is read as its type from the start.
+        Op::Cast(..) if expr.args.iter().all(|arg| is_untyped(&arg.kind)) => Nodes::default(),
+        Op::Cast(..) | Op::Call(_) => Nodes::CALL,
+        Op::And | Op::Or | Op::Not | Op::IsNull | Op::IsNotNull | Op::Is(_) | Op::IsNot(_) => {
+            Nodes::CONNECTIVE
+        }
+        _ => Nodes::OPERATOR,
+    };
+    own + expr.args.iter().map(count).sum()
+}
+
+/// What it takes to make a value one of the column's: a cast to its type, and a call that applies its modifier.
+fn assignment(value: &Type, column: &Column) -> Nodes {
+    let is_cast = !is_untyped(value) && *value != column.kind && !matches!(value, Type::Other(_));
+    let limit = match column.modifier {
+        None => Nodes::default(),
+        Some(_) if column.kind.is_string() => Nodes::CALL + Nodes::CONSTANT * 2,
+        Some(_) => Nodes::CALL + Nodes::CONSTANT,
+    };
+    limit + if is_cast { Nodes::CALL } else { Nodes::default() }
+}
+
+#[derive(Default)]
+pub(super) struct Expressions {
+    known: HashMap<String, Nodes>,
+}
+
+impl Expressions {
+    /// An expression over a table's columns.
+    pub fn over(&mut self, schema: &Schema, table: Oid, expression: &Expression) -> Nodes {
+        self.bound(schema, table, expression, None)
+    }
+
+    pub fn defaults(&mut self, schema: &Schema, table: Oid) -> Vec<Nodes> {
+        let nodes = |(place, default)| match default {
+            StoredDefault::Written(expression) => self.bound(schema, table, expression, Some(place)),
+            _ => Nodes::CALL + Nodes::number(DATE_BYTES),
+        };
+        schema.catalog.stored_defaults(table).map(nodes).collect()
+    }
+
+    /// `column` is the place of the one that it is assigned to.
+    fn bound(
+        &mut self,
+        schema: &Schema,
+        table: Oid,
+        expression: &Expression,
+        column: Option<usize>,
+    ) -> Nodes {
+        let catalog = &schema.catalog;
+        // Inheritance children's checks differ in their digits alone, and so do serials' sequences.
+        let mut spelling: String = expression.text.chars().filter(|c| !c.is_ascii_digit()).collect();
+        let named = expression.names.iter().filter_map(|name| catalog.column(table, name));
+        let assigned = column.and_then(|place| catalog.columns(table).nth(place));
+        for kind in named.chain(assigned).filter_map(|column| column.base_type) {
+            spelling += &kind.name;
+            spelling.push(if kind.modifiers.is_empty() { ' ' } else { '(' });
+        }
+        if spelling.starts_with("nextval") {
+            return Nodes::CALL + Nodes::number(DATE_BYTES);
+        }
+        *self.known.entry(spelling).or_insert_with(|| {
+            let Some(expr) = table_expression(schema, table, &expression.sql()) else {
+                return Nodes::comparison(Nodes::CONSTANT) * expression.names.len().max(1) as u64;
+            };
+            let columns = schema.columns(table);
+            let assigned = column.and_then(|place| columns.get(place));
+            count(&expr) + assigned.map(|column| assignment(&expr.kind, column)).unwrap_or_default()
+        })
+    }
+}
