@@ -169,7 +169,8 @@ pub fn date(days: u64) -> String {
     }
 }
 
-/// Reads `32,300`, `32 300`, `1e6`, `10k`, `1.5M` and `64MiB`. None unless it is a whole number.
+/// Reads `32,300`, `32 300`, `1e6`, `10k`, `1.5M` and `64MiB`. As in PostgreSQL's settings, `64MB` is the
+/// same as the last. None unless it is a whole number.
 pub fn parse_whole(text: &str) -> Option<u64> {
     parse_parts(text, 1)
 }
@@ -189,6 +190,11 @@ pub(crate) fn parse_parts(text: &str, parts: u64) -> Option<u64> {
         ("kib", 1 << 10),
         ("mib", 1 << 20),
         ("gib", 1 << 30),
+        ("tib", 1 << 40),
+        ("kb", 1 << 10),
+        ("mb", 1 << 20),
+        ("gb", 1 << 30),
+        ("tb", 1 << 40),
         ("k", 1_000),
         ("m", 1_000_000),
         ("g", 1_000_000_000),

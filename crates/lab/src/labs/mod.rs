@@ -16,6 +16,7 @@
 
 pub mod allocator;
 mod blocking;
+pub(crate) mod connections;
 pub(crate) mod locks;
 pub(crate) mod maintenance;
 pub mod planning;

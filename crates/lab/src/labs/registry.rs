@@ -3,6 +3,7 @@
 
 pub use super::blocking::stalls;
 // The labs that have a say on the user's own queries.
+pub(super) use super::connections::query as query_connections;
 pub(super) use super::locks::query as query_locks;
 pub(super) use super::planning::query as query_planning;
 use crate::model::registry::register;
@@ -11,6 +12,7 @@ register! {
     super::upserts::Upserts,
     super::planning::Planning,
     super::locks::Locks,
+    super::connections::Connections,
     super::allocator::Allocator,
     super::maintenance::Maintenance,
     super::blocking::Blocking,

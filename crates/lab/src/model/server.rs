@@ -83,6 +83,14 @@ pub(crate) const TOP_PAD: Key<Option<u64>> =
     Key::optional("top_pad", "Top pad", Bounds { min: 0, span: 20_000_000, max: MAX_TOP_PAD }, "unset")
         .help("MALLOC_TOP_PAD_: bytes that glibc keeps at the top of the heap.");
 
+pub(crate) const MEMORY: Key<Option<u64>> = Key::optional(
+    "memory",
+    "The machine's memory",
+    Bounds { min: 64 << 20, span: 256 << 30, max: 64 << 40 },
+    "unset",
+)
+.help("The bytes of RAM, as in 64GB. Unset, 16 GiB is supposed, and no pool is critical.");
+
 pub(super) const VERSION_DEFAULTS: &[VersionDefault] = &[
     VersionDefault { key: MAX_LOCKS.name(), versions: Version::V19..=Version::V19, default: "128" },
     VersionDefault { key: AUTOVACUUM_WORKERS.name(), versions: Version::V9_6..=Version::V17, default: "3" },
@@ -101,7 +109,7 @@ const fn at_start<T>(key: Key<T>, name: fn(Version) -> &'static str) -> Setting 
 }
 
 /// In the order in which a link has them. The first few matter to most users.
-pub(super) static SETTINGS: [Setting; 9] = [
+pub(super) static SETTINGS: [Setting; 10] = [
     at_start(MAX_LOCKS, |_| "max_locks_per_transaction"),
     at_start(MAX_CONNECTIONS, |_| "max_connections"),
     Setting { param: CONCURRENCY.param(), name: |_| CONCURRENCY.name(), needs_restart: false },
@@ -113,6 +121,7 @@ pub(super) static SETTINGS: [Setting; 9] = [
         if version >= Version::V18 { "autovacuum_worker_slots" } else { "autovacuum_max_workers" }
     }),
     at_start(TOP_PAD, |_| "MALLOC_TOP_PAD_"),
+    at_start(MEMORY, |_| MEMORY.name()),
 ];
 
 impl Setting {

@@ -4,10 +4,12 @@
 //! grade it by the thresholds of their own hypothetical queries. Only an import calls it, so the page's other
 //! modules do not hold it.
 
+mod connection;
 mod curves;
 mod profile;
 mod rate;
 
+pub use connection::{ConnectionPrice, ConnectionProfile, Holding};
 pub use curves::Curves;
 pub(super) use curves::levels_of;
 pub use profile::{Generic, Held, Profile};
