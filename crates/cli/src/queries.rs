@@ -31,10 +31,11 @@ fn entry(entry: &Entry) -> String {
             format!("{}: {} ({}).", measure.metric.label, measure.shown(), measure.figure.basis.name())
         })
     };
-    let figures: Vec<String> = ["shared_locks", "planning_ms", "first_planning_ms", "planner_bytes"]
-        .into_iter()
-        .filter_map(figure)
-        .collect();
+    let figures: Vec<String> =
+        ["shared_locks", "planning_ms", "first_planning_ms", "planner_bytes", "cache_bytes"]
+            .into_iter()
+            .filter_map(figure)
+            .collect();
     if !figures.is_empty() {
         text += &indented(&figures.join(" "));
     }
@@ -63,5 +64,6 @@ pub fn review(review: &Review) -> String {
     if listed.len() < entries.len() {
         text += &format!("--json has the other {} too.\n\n", whole((entries.len() - listed.len()) as u64));
     }
+    text.extend(review.connection().map(|connection| paragraph(&connection.words) + "\n"));
     text + &review.lock_rate().map(|rate| panel(&rate.panel) + "\n").unwrap_or_default()
 }

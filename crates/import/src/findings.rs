@@ -146,6 +146,7 @@ impl Examination<'_> {
         let each = model.nodes.len() as u64;
         let copies = Copies { trees: (in_trees + each / 2) / each, plain: plain.len() as u64 };
         let shape = self.schema.nearest_shape(&self.server, model, copies);
+        self.report.concerns.extend(self.schema.suppose_a_pool(&shape));
         self.record(&REGISTRY.findings(&self.inputs(shape, None)), None);
         self.report.upgrade = trees.first().map(|largest| {
             let shape = self.schema.nearest_shape(&self.server, largest, ONE_TREE);

@@ -110,6 +110,11 @@ pub fn system_and_queries(report: &SystemReport, review: &Review) -> Value {
     for (rank, place) in review.ranking().into_iter().enumerate() {
         object["queries"][place]["rank"] = json!(rank + 1);
     }
+    let connection = review.connection().map(|connection| {
+        let measures = connection.metrics().map(|(metric, figure)| Measure { metric, figure, range: None });
+        metrics(&measures.collect::<Vec<_>>())
+    });
+    object["connection"] = connection.into();
     let rate = review.lock_rate().map(|rate| rate.per_second);
     object["shared_locks_per_second"] =
         rate.map(|rate| json!({"value": rate.value, "unit": "locks/s", "basis": rate.basis.name()})).into();

@@ -10,7 +10,7 @@ use crate::project::{Project, within};
 
 const DUMP_HEADER: &str = "-- Dumped from database version ";
 /// Settings that no lab reads, though an import or its queries do.
-const SESSION_SETTINGS: [&str; 8] = [
+const SESSION_SETTINGS: [&str; 9] = [
     "timezone",
     "search_path",
     "lc_collate",
@@ -19,6 +19,7 @@ const SESSION_SETTINGS: [&str; 8] = [
     "enable_partitionwise_join",
     "enable_partitionwise_aggregate",
     "stats_period",
+    "statistics_bytes",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -36,7 +36,8 @@ fn types_have_their_names_in_pg_type() {
 
 #[test]
 fn a_column_knows_the_default_of_its_nearest_domain() {
-    let catalog = run("create domain a as int default 1; create domain b as a; create domain c as a default 2;
+    let catalog =
+        run("create domain a as int default 1; create domain b as a; create domain c as a default 2;
         create domain d as int; create domain e as int default 4;
         create table t (a a, b b, c c, d d, e e, f a[]);
         alter domain d set default 3; alter domain e drop default");

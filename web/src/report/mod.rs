@@ -1,6 +1,7 @@
 //! The report on a user's system, written in the toolbox as a [`Sheet`].
 
-pub mod console;
+pub mod connection;
+mod console;
 mod findings;
 mod queries;
 pub mod query;

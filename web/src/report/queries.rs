@@ -92,6 +92,7 @@ impl Writer<'_> {
                 <header><h2>{ "One query, as you type it" }</h2></header>
                 { self.pen.widget(Widget::Query) }
             </section>
+            if let Some(connection) = judged.and_then(Review::connection) { { super::connection::card(&connection) } }
             if let Some(rate) = judged.and_then(Review::lock_rate) { { self.pen.widget(Widget::Panel(Box::new(rate.panel))) } }
         </> }
     }

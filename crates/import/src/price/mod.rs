@@ -31,9 +31,18 @@ impl Pricer {
     }
 
     pub fn price(&self, analysis: &Analysis, calls_per_second: Option<f64>) -> QueryPrice {
+        self.priced(analysis, calls_per_second).1
+    }
+
+    pub(crate) fn priced(&self, analysis: &Analysis, calls_per_second: Option<f64>) -> (Profile, QueryPrice) {
         let mut profile = self.profile(analysis);
         profile.calls_per_second = calls_per_second;
-        QueryPrice::of(&self.inputs, &profile)
+        let price = QueryPrice::of(&self.inputs, &profile);
+        (profile, price)
+    }
+
+    pub(crate) fn inputs(&self) -> &Inputs {
+        &self.inputs
     }
 
     /// Its planning time and its locks over the partitions of its largest table. None if it has no such table.

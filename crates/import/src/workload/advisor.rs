@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use pgcliff_catalog::{Catalog, Statement, Version};
 use pgcliff_lab::calibration::Calibration;
+use pgcliff_lab::format::parse_whole;
 use pgcliff_lab::model::{Inputs, Metric, Outcome, Scenario};
-use pgcliff_lab::suite::queries::{Curves, QueryPrice};
+use pgcliff_lab::suite::queries::{ConnectionPrice, Curves, Profile, QueryPrice};
 use pgcliff_lab::{Basis, Figure, Severity};
-use pgcliff_query::{Analyser, Analysis, NotUnderstood, Settings, StatementKind};
+use pgcliff_query::{Analyser, Analysis, Caches, NotUnderstood, Settings, StatementKind};
 use pgcliff_sql::BadFile;
 use pgcliff_value::{Arithmetic, Clock, Type, Value};
 
@@ -15,6 +16,11 @@ use super::Query;
 use crate::grow::seconds;
 use crate::price::Pricer;
 use crate::system::System;
+
+/// The server's own limit on a value.
+const MAX_STATISTICS_BYTES: u64 = 1 << 30;
+/// Guesses that differ in the caches by less than the model's own error get no range.
+const TELLING_SPREAD: f64 = 1.1;
 
 const PLANNED: Metric = Metric::count("partitions_planned", "Partitions planned", "partitions");
 const SCANNED: Metric = Metric::count("partitions_scanned", "Partitions scanned", "partitions");
@@ -50,6 +56,7 @@ pub struct Verdict {
     pub measures: Vec<Measure>,
     pub outcome: Outcome,
     pub rewrites: Vec<Rewrite>,
+    pub(super) profile: Profile,
     /// Of the first rewrite.
     rewritten: Option<Analysis>,
 }
@@ -59,7 +66,8 @@ pub struct Advisor {
     pub(super) catalog: Rc<Catalog>,
     settings: Settings,
     analyser: Analyser,
-    pricer: Pricer,
+    pub(super) pricer: Pricer,
+    pub(super) caches: Caches,
     /// The seconds over which calls were counted, unless a query says so itself.
     period: Option<f64>,
     unread_views: Vec<Rc<str>>,
@@ -85,6 +93,13 @@ impl System {
             .flat_map(|facts| facts.unread_views())
             .map(|view| view.name.clone())
             .collect();
+        for (oid, table) in self.schema().catalog.tables() {
+            let facts =
+                self.server.facts.as_ref().and_then(|facts| facts.relation(&table.schema, &table.name));
+            if let Some(rows) = facts.and_then(|facts| facts.rows) {
+                advisor.caches.statistics.note(oid, rows);
+            }
+        }
         advisor.has_rules = self.log.has_rules;
         Ok(advisor)
     }
@@ -107,6 +122,7 @@ impl Advisor {
         Advisor {
             analyser: Analyser::new(catalog.clone(), settings.clone()),
             pricer: Pricer::new(catalog.clone(), inputs),
+            caches: Caches::new(catalog.clone(), settings.clone()),
             catalog,
             settings,
             period: None,
@@ -134,6 +150,12 @@ impl Advisor {
                         .and_then(|start| self.seconds_since(&start))
                         .ok_or("stats_period must be a length of time, such as '7 days'")?,
                 );
+            }
+            "statistics_bytes" => {
+                let bytes = parse_whole(value).filter(|bytes| *bytes <= MAX_STATISTICS_BYTES);
+                self.caches
+                    .statistics
+                    .suppose(bytes.ok_or("statistics_bytes must be a size up to 1GB, such as 1000")?);
             }
             "search_path" => {
                 let path = value
@@ -164,7 +186,24 @@ impl Advisor {
         Some(query.calls? as f64 / self.period.or_else(|| self.seconds_since(&since()?))?)
     }
 
-    fn measures(&self, analysis: &Analysis, price: &QueryPrice) -> Vec<Measure> {
+    fn cache_bytes(&mut self, analysis: &Analysis) -> Measure {
+        let mut bytes = |touched| self.caches.first_run(touched).cache_bytes();
+        let likely = bytes(&analysis.touched);
+        let others = analysis.touched_otherwise.iter().map(bytes);
+        let (low, high) =
+            others.fold((likely, likely), |(low, high), other| (low.min(other), high.max(other)));
+        // Like the locks, it is no better than a guess where something was not looked into.
+        let is_bounded =
+            analysis.relation_locks.exact || analysis.relation_locks.low != analysis.relation_locks.high;
+        let basis = ConnectionPrice::basis(self.settings.version).within(is_bounded);
+        Measure {
+            metric: ConnectionPrice::OF_ONE_QUERY,
+            figure: Figure { value: likely as f64, basis },
+            range: (low as f64 * TELLING_SPREAD < high as f64).then_some((low, high)),
+        }
+    }
+
+    fn measures(&mut self, analysis: &Analysis, price: &QueryPrice) -> Vec<Measure> {
         let is_tested = (Version::V12..=Version::V18).contains(&self.settings.version);
         let counts = [
             (&PLANNED, analysis.partitions_planned),
@@ -184,7 +223,7 @@ impl Advisor {
             Measure { metric, figure: Figure { value: count.value as f64, basis }, range }
         };
         let prices = price.metrics().map(|(metric, figure)| Measure { metric, figure, range: None });
-        counts.into_iter().map(count).chain(prices).collect()
+        counts.into_iter().map(count).chain(prices).chain([self.cache_bytes(analysis)]).collect()
     }
 
     fn priced(&mut self, sql: &str, calls_per_second: Option<f64>) -> Result<Verdict, NotUnderstood> {
@@ -199,7 +238,7 @@ impl Advisor {
                 "The schema has rules, and what they add to this statement was not examined.".to_owned(),
             );
         }
-        let price = self.pricer.price(&analysis, calls_per_second);
+        let (profile, price) = self.pricer.priced(&analysis, calls_per_second);
         let outcome = match price.severity() {
             Severity::Ok if analysis.doubts.is_empty() => Outcome::NoCliff,
             Severity::Ok => Outcome::NotExamined,
@@ -209,6 +248,7 @@ impl Advisor {
             measures: self.measures(&analysis, &price),
             analysis,
             price,
+            profile,
             outcome,
             rewrites: Vec::new(),
             rewritten: None,

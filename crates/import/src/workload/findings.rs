@@ -7,6 +7,7 @@ use pgcliff_lab::Severity;
 use pgcliff_lab::format::{counted, whole};
 use pgcliff_lab::model::system::{Assumption, Concern, SystemReport, Unexamined};
 use pgcliff_lab::model::{Advice, Outcome, Scenario};
+use pgcliff_lab::suite::queries::ConnectionPrice;
 
 use super::entry::Entry;
 use super::review::Review;
@@ -102,6 +103,16 @@ impl Review {
         }
     }
 
+    /// The queries' own connection takes the place of the one that was supposed to read every table. That one stands
+    /// only if some query was not understood, and the others are no cliff.
+    fn replace_the_supposed_pool(&self, concerns: &mut Vec<Concern>) {
+        let Some(connection) = self.connection() else { return };
+        if connection.concern.is_some() || (self.refused().next().is_none() && self.hidden == 0) {
+            concerns.retain(|concern| !ConnectionPrice::is_about(concern));
+        }
+        concerns.extend(connection.concern);
+    }
+
     fn unexamined(&self) -> impl Iterator<Item = Unexamined> {
         let is_unsure = |entry: &&Entry| entry.error.is_none() && entry.outcome == Outcome::NotExamined;
         let kinds = [
@@ -121,6 +132,7 @@ impl Review {
     /// Makes the findings of a report on the schema alone rest on the queries.
     pub fn amend(&self, report: &mut SystemReport, server: &Scenario) {
         self.lower_what_is_supposed(&mut report.concerns);
+        self.replace_the_supposed_pool(&mut report.concerns);
         // That the import is incomplete stays first.
         let start = usize::from(!report.source.gaps.is_empty());
         report.concerns.splice(start..start, self.concerns());

@@ -1,6 +1,7 @@
 //! A user's own queries: reading them, and saying of each what it costs and what would cure it.
 
 mod advisor;
+mod connection;
 mod console;
 mod entry;
 mod findings;

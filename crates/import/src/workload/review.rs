@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use pgcliff_lab::Severity;
 use pgcliff_lab::model::Outcome;
-use pgcliff_lab::suite::queries::LockRate;
+use pgcliff_lab::suite::queries::{ConnectionPrice, LockRate};
 
 use super::Workload;
 use super::advisor::Advisor;
+use super::connection::Connection;
 use super::entry::Entry;
 
 /// First words of statements that open no table.
@@ -18,6 +19,7 @@ const IDLE: &str = "begin start commit end rollback abort savepoint release set 
 pub struct Review {
     pub(super) entries: Vec<Entry>,
     pub(super) hidden: u64,
+    connection: Connection,
 }
 
 /// The name and the value of a SET.
@@ -51,8 +53,14 @@ impl Review {
             }
         } else {
             match advisor.judge(&query.sql, advisor.calls_per_second(query)) {
-                Ok(verdict) => Entry::judged(query, verdict, advisor),
-                Err(refusal) => Entry::refused(query, &refusal),
+                Ok(verdict) => {
+                    self.connection.run(query, &verdict, advisor);
+                    Entry::judged(query, verdict, advisor)
+                }
+                Err(refusal) => {
+                    self.connection.miss();
+                    Entry::refused(query, &refusal)
+                }
             }
         };
         self.entries.push(entry);
@@ -80,6 +88,11 @@ impl Review {
             Reverse((severity(entry), (entry.total_cost() * 1000.0) as u128, entry.error.is_some()))
         });
         places
+    }
+
+    /// The memory of one connection that has run every query. None if none was understood.
+    pub fn connection(&self) -> Option<ConnectionPrice> {
+        self.connection.price()
     }
 
     /// None unless it is known over what time the calls were counted.
