@@ -44,7 +44,7 @@ impl Bound {
             Strategy::Range => {
                 self.values + (Nodes::OPERATOR + Nodes::COLUMN) * self.places + Nodes::CONNECTIVE
             }
-            Strategy::List => Nodes::comparison(self.values) + Nodes::OPERATOR,
+            Strategy::List => Nodes::ANY + Nodes::COLUMN + Nodes::ARRAY + self.values,
             // `satisfies_hash_partition(parent, modulus, remainder, key)`
             Strategy::Hash => Nodes::CALL + Nodes::CONSTANT * 3 + Nodes::COLUMN,
         }
@@ -61,8 +61,10 @@ impl Sizes {
         self.row(Store::Descriptors, Catcache::Class, row_length(CLASS_ROW, text))
     }
 
-    /// The key and the descriptor of a table whose partitions have `places` in their bounds, taken together.
-    pub fn descriptor(self, strategy: Strategy, partitions: u64, places: u64) -> Load {
+    /// The key and the descriptor of a table whose partitions have `bounds`, taken together.
+    pub fn descriptor(self, strategy: Strategy, partitions: u64, bounds: Bound) -> Load {
+        let Bound { places, values } = bounds;
+        let copies = if strategy == Strategy::Range { values.value_bytes / 2 } else { values.value_bytes };
         // A range starts where the one before it ends, and a hash bound is a modulus and a remainder.
         let (bounds, datums, kinds) = match strategy {
             Strategy::Range => (partitions, places / 2, places / 2),
@@ -81,7 +83,7 @@ impl Sizes {
             OID * partitions,
             partitions,
         ];
-        self.small_context(Store::Descriptors, &requests, 0)
+        self.small_context(Store::Descriptors, &requests, copies)
             + Load::used(Store::Descriptors, KEY_BYTES + KEY_ROW_BYTES)
     }
 

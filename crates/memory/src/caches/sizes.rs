@@ -21,9 +21,9 @@ const ALLOCSET_SMALL_MAXSIZE: u64 = 8 << 10;
 const SMALL_CHUNK_LIMIT: u64 = ALLOCSET_SMALL_MAXSIZE / 8;
 /// `TOAST_TUPLE_THRESHOLD`. A longer catalog row has its node trees compressed.
 const LONGEST_PLAIN_ROW: u64 = 2032;
-/// Measured: a printed node tree compresses to about this, and to an eighteenth of the rest.
-const COMPRESSED_BYTES: u64 = 400;
-const COMPRESSION: u64 = 18;
+/// Measured: a printed node tree compresses to about this, and to a thirty-fifth of its length.
+const COMPRESSED_BYTES: u64 = 260;
+const COMPRESSION: u64 = 35;
 /// A `List` has room for five cells in its own chunk, and for more in one of the next size.
 const LIST_HEADER: u64 = 24;
 const SHORTEST_LIST: u64 = 64;
@@ -97,7 +97,11 @@ impl Sizes {
 
 /// The length of a catalog row whose node trees print as `text` bytes.
 pub(super) fn row_length(fixed: u64, text: u64) -> u64 {
-    if fixed + text <= LONGEST_PLAIN_ROW { fixed + text } else { COMPRESSED_BYTES + text / COMPRESSION }
+    if fixed + text <= LONGEST_PLAIN_ROW {
+        fixed + text
+    } else {
+        fixed + COMPRESSED_BYTES + text / COMPRESSION
+    }
 }
 
 /// The blocks of a small context. Where they lie on the heap does not matter here.

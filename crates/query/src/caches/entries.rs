@@ -127,13 +127,13 @@ impl Entries {
 
     fn descriptor(&self, table: Oid) -> Option<Load> {
         let (strategy, kinds) = self.key(table)?;
-        let (mut load, mut partitions, mut places) = (Load::default(), 0, 0);
+        let (mut load, mut partitions, mut all) = (Load::default(), 0, Bound::default());
         for bound in self.catalog().children(table).map(|child| self.bound(child, &kinds)) {
             load += self.sizes.child(Some((strategy, bound)));
             partitions += 1;
-            places += bound.places;
+            all = Bound::new(all.places + bound.places, all.values + bound.values);
         }
-        Some(load + self.sizes.descriptor(strategy, partitions, places))
+        Some(load + self.sizes.descriptor(strategy, partitions, all))
     }
 
     pub fn constraint(&self, partition: Oid) -> Load {

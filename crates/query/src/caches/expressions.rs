@@ -13,24 +13,35 @@ use crate::bind::table_expression;
 use crate::expr::{Expr, Op, is_untyped};
 use crate::schema::{Column, Schema};
 
-/// The header of a value of variable length.
-const VARHDRSZ: u64 = 4;
-const UUID_BYTES: u64 = 16;
+/// A UUID has no header, so it is as long as a string of this length.
+const UUID_BYTES: u64 = 12;
 /// The bytes of a date and of a timestamp that are not zero, in our century.
 const DATE_BYTES: u64 = 2;
 const TIMESTAMP_BYTES: u64 = 7;
+/// The least that a `numeric` has beyond its header.
+const NUMERIC_BYTES: u64 = 4;
+/// `SQLValueFunction`s.
+const KEYWORDS: [&str; 7] = [
+    "current_date",
+    "current_time",
+    "current_timestamp",
+    "localtime",
+    "localtimestamp",
+    "current_user",
+    "session_user",
+];
 
-/// A constant that is written with so many characters.
-fn written(kind: &Type, length: usize) -> Nodes {
-    let length = length as u64;
+/// A constant that is written so.
+fn written(kind: &Type, text: &str) -> Nodes {
     match kind {
         Type::Bool | Type::Enum(_) => Nodes::CONSTANT,
         // A byte holds about two and a half decimal digits.
-        Type::Int2 | Type::Int4 | Type::Int8 => Nodes::number(1 + length * 2 / 5),
+        Type::Int2 | Type::Int4 | Type::Int8 => Nodes::number(1 + text.len() as u64 * 2 / 5),
         Type::Date => Nodes::number(DATE_BYTES),
         Type::Timestamp | Type::Timestamptz | Type::Float4 | Type::Float8 => Nodes::number(TIMESTAMP_BYTES),
         Type::Uuid | Type::Interval => Nodes::value(UUID_BYTES),
-        _ => Nodes::value(VARHDRSZ + length),
+        Type::Numeric => Nodes::value(NUMERIC_BYTES + text.len() as u64 / 2),
+        _ => Nodes::string(text),
     }
 }
 
@@ -39,37 +50,50 @@ pub(super) fn constant(datum: &Datum, kind: &Type) -> Nodes {
     match datum {
         Datum::MinValue | Datum::MaxValue => Nodes::default(),
         Datum::Null => Nodes::CONSTANT,
-        Datum::Number(number) => {
-            written(kind, (number.unsigned_abs() / Datum::ONE as u128).max(1).ilog10() as usize)
+        Datum::Number(number) => written(kind, &(number / Datum::ONE / 10).to_string()),
+        Datum::Text(text) | Datum::Unknown(text) => written(kind, text),
+    }
+}
+
+fn of_value(value: &Option<Value>, kind: &Type) -> Nodes {
+    match (value, kind) {
+        (Some(Value::Array(items)), Type::Array(kind)) if !items.is_empty() => {
+            Nodes::ARRAY + items.iter().map(|item| of_value(item, kind)).sum()
         }
-        Datum::Text(text) | Datum::Unknown(text) => written(kind, text.len()),
+        (Some(Value::Text(text)), _) => Nodes::string(text),
+        (Some(_), _) => written(kind, ""),
+        (None, _) => Nodes::CONSTANT,
     }
 }
 
-fn of_value(value: &Option<Value>) -> Nodes {
-    match value {
-        Some(Value::Array(items)) => Nodes::OPERATOR + items.iter().map(of_value).sum(),
-        Some(Value::Text(text)) => written(&Type::Text, text.len()),
-        _ => Nodes::CONSTANT,
-    }
-}
-
-fn count(expr: &Expr) -> Nodes {
+fn count(expr: &Expr, columns: &[Column]) -> Nodes {
+    // `varchar` has no operators or functions of its own, and is relabelled as `text` for them.
+    let is_varchar = |arg: &&Expr| match arg.op {
+        Op::Column(_, place) => columns.get(place).is_some_and(|column| column.kind == Type::Varchar),
+        _ => false,
+    };
+    let varchars = expr.args.iter().filter(is_varchar).count() as u64;
     let own = match &expr.op {
-        Op::Const(value) => of_value(value),
-        Op::Literal(text) => written(&Type::Text, text.len()),
-        // `varchar` has no operators of its own, and is relabelled as `text`.
-        Op::Column(..) if expr.kind == Type::Varchar => Nodes::COLUMN + Nodes::OPERATOR,
+        Op::Const(value) => of_value(value, &expr.kind),
+        Op::Literal(text) => Nodes::string(text),
         Op::Column(..) => Nodes::COLUMN,
-        // A quoted literal is read as its type from the start.
-        Op::Cast(..) if expr.args.iter().all(|arg| is_untyped(&arg.kind)) => Nodes::default(),
-        Op::Cast(..) | Op::Call(_) => Nodes::CALL,
+        Op::Array => Nodes::ARRAY,
+        Op::Any(..) | Op::All(..) => Nodes::ANY + (Nodes::RELABEL + Nodes::ARRAY_RELABEL) * varchars,
+        // A quoted literal is read as its type from the start, and an array's cast is counted with its ANY.
+        Op::Cast(Type::Array(_), _) => Nodes::default(),
+        Op::Cast(_, None) if expr.args.iter().all(|arg| is_untyped(&arg.kind)) => Nodes::default(),
+        Op::Cast(_, Some(_)) => Nodes::CALL + Nodes::CONSTANT,
+        Op::Call(function) if KEYWORDS.contains(&&*function.name) => Nodes::KEYWORD,
+        Op::Cast(..) => Nodes::CALL,
+        Op::Call(function) if function.name.starts_with(char::is_alphabetic) => {
+            Nodes::CALL + Nodes::RELABEL * varchars
+        }
         Op::And | Op::Or | Op::Not | Op::IsNull | Op::IsNotNull | Op::Is(_) | Op::IsNot(_) => {
             Nodes::CONNECTIVE
         }
-        _ => Nodes::OPERATOR,
+        _ => Nodes::OPERATOR + Nodes::RELABEL * varchars,
     };
-    own + expr.args.iter().map(count).sum()
+    own + expr.args.iter().map(|arg| count(arg, columns)).sum()
 }
 
 /// What it takes to make a value one of the column's: a cast to its type, and a call that applies its modifier.
@@ -128,7 +152,7 @@ impl Expressions {
             };
             let columns = schema.columns(table);
             let assigned = column.and_then(|place| columns.get(place));
-            count(&expr) + assigned.map(|column| assignment(&expr.kind, column)).unwrap_or_default()
+            count(&expr, &columns) + assigned.map(|column| assignment(&expr.kind, column)).unwrap_or_default()
         })
     }
 }

@@ -157,7 +157,13 @@ impl Touched {
             indexes.iter().max_by_key(|index| answered(index)).filter(|index| answered(index) > 0)
         {
             let finds_one_row = best.is_unique && best.keys.iter().all(|key| usage.fixed.contains(key));
-            table.access = if finds_one_row || usage.is_sorted { Access::Index } else { Access::Bitmap };
+            // One inequality is taken to keep a third of the rows, for which the plan may be any of the three.
+            let is_open_range = answered(best) == 1 && !usage.fixed.contains(&best.keys[0]);
+            table.access = if finds_one_row || usage.is_sorted || is_open_range {
+                Access::Index
+            } else {
+                Access::Bitmap
+            };
             table.indexed_nodes = table.clause_nodes * answered(best) as u64 / usage.clauses.max(1) as u64;
         }
         self.planned.push(table);
@@ -179,12 +185,13 @@ struct LeafIndex {
     is_unique: bool,
 }
 
-/// The last leaf stands for them all.
+/// The last leaf stands for them all. A partial index seldom applies to a parameter, so those are left out.
 fn leaf_indexes(catalog: &Catalog, tree: &Tree) -> Vec<LeafIndex> {
     let place = |key: &KeyPart| tree.columns.iter().position(|column| Some(&column.name) == key.column());
     let oids = tree.leaf_nodes.last().map_or(&[][..], |node| tree.indexes(&tree.nodes[*node]));
     let definitions = oids.iter().filter_map(|oid| Some(&catalog.index(*oid)?.definition));
     definitions
+        .filter(|index| index.predicate.is_none())
         .map(|index| LeafIndex {
             keys: index.keys.iter().map_while(place).collect(),
             is_unique: index.unique,

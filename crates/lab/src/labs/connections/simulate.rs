@@ -125,7 +125,11 @@ impl Life {
         for (depth, level) in opened.levels.iter().enumerate() {
             let fanout = level.partitions / level.parents.max(1);
             load += sizes.child(Some((Strategy::Range, bound))) * level.partitions;
-            load += sizes.descriptor(Strategy::Range, fanout, fanout * bound.places) * level.parents;
+            load += sizes.descriptor(
+                Strategy::Range,
+                fanout,
+                Bound::new(fanout * bound.places, bound.values * fanout),
+            ) * level.parents;
             if depth > 0 {
                 load += sizes.constraint(bound.condition(Strategy::Range) * depth as u64) * level.parents;
             }
