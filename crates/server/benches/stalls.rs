@@ -1,6 +1,7 @@
 //! The blocking lab against a live server, after a calibration on it: stalls under traffic, and the time of work
 //! on rows. `PGCLIFF_PG_OPTIONS` goes to the server.
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::thread::{scope, sleep};
@@ -37,13 +38,17 @@ const WAITED: Duration = Duration::from_millis(50);
 const TABLES: [&str; 3] =
     ["rows=2000000&row_bytes=60", "rows=800000&row_bytes=250", "rows=200000&row_bytes=1000"];
 const WORKS: [&str; 4] = ["add_check", "add_foreign_key", "create_index", "rewrite"];
-const ROUNDS: usize = 3;
+const TURNS: usize = 3 * TABLES.len();
 
 struct Bench {
     server: PrivateServer,
     client: Client,
     calibration: Rc<Calibration>,
     version: String,
+}
+
+fn scenario(query: &str) -> Scenario {
+    DIRECTORY.parse(&format!("blocking?{query}")).strictly().unwrap().0
 }
 
 fn number(scenario: &Scenario, key: &str) -> u64 {
@@ -98,15 +103,11 @@ fn migrate(client: &mut Client, stage: &Stage, scenario: &Scenario) -> u32 {
 }
 
 impl Bench {
-    fn stage(&mut self, query: &str) -> (Scenario, Stage, Point) {
-        let scenario =
-            DIRECTORY.parse(&format!("blocking?pg={}&{query}", self.version)).strictly().unwrap().0;
+    fn predict(&self, query: &str) -> (Scenario, Point) {
+        let scenario = scenario(&format!("pg={}&{query}", self.version));
         let mut inputs = Inputs::from(scenario.clone());
         inputs.calibration = Some(self.calibration.clone());
-        let ours = REGISTRY.run(inputs, Detail::Point).unwrap().point("stock").unwrap().clone();
-        let stage = Stage::of(&scenario);
-        execute(&mut self.client, &[opening(), stage.tables.clone()].concat()).unwrap();
-        (scenario, stage, ours)
+        (scenario, REGISTRY.run(inputs, Detail::Point).unwrap().point("stock").unwrap().clone())
     }
 
     /// With warm caches for `sql`.
@@ -117,7 +118,9 @@ impl Bench {
     }
 
     fn stall(&mut self, query: &str) {
-        let (scenario, stage, ours) = self.stage(&format!("{TRAFFIC}&{query}"));
+        let (scenario, ours) = self.predict(&format!("{TRAFFIC}&{query}"));
+        let stage = Stage::of(&scenario);
+        execute(&mut self.client, &[opening(), stage.tables.clone()].concat()).unwrap();
         let pool = |query: &StagedQuery| {
             let connections =
                 if query.period_ms < 100.0 { CONNECTIONS_OF_A_STREAM } else { CONNECTIONS_OF_A_STREAM / 4 };
@@ -157,25 +160,49 @@ impl Bench {
         );
         execute(&mut self.client, &closing()).unwrap();
     }
+}
 
-    /// The median time of the plain statement, and ours over that.
-    fn work(&mut self, table: &str, operation: &str) -> String {
-        let query =
-            format!("{table}&operation={operation}&partitions=2&indexes=1&foreign_keys=0&longest_query=0");
-        let (_, stage, ours) = self.stage(&query);
-        let mut round = |_| {
-            self.client.batch_execute("begin").unwrap();
+/// One of `TABLES` in a database of its own, with the times that each of `WORKS` has taken on it.
+struct Subject {
+    table: &'static str,
+    client: Client,
+    times: [Vec<Duration>; WORKS.len()],
+}
+
+impl Subject {
+    fn new(server: &PrivateServer, number: usize) -> Subject {
+        server.connect("postgres").unwrap().batch_execute(&format!("create database rows{number}")).unwrap();
+        let client = server.connect(&format!("rows{number}")).unwrap();
+        let mut subject = Subject { table: TABLES[number], client, times: Default::default() };
+        let tables = Stage::of(&scenario(&subject.query(WORKS[0]))).tables;
+        execute(&mut subject.client, &[opening(), tables].concat()).unwrap();
+        subject
+    }
+
+    fn query(&self, operation: &str) -> String {
+        format!("{}&operation={operation}&partitions=2&indexes=1&foreign_keys=0&longest_query=0", self.table)
+    }
+
+    fn take_turn(&mut self) {
+        for (number, operation) in WORKS.into_iter().enumerate() {
+            let stage = Stage::of(&scenario(&self.query(operation)));
             let start = Instant::now();
-            self.client.batch_execute(&stage.migration[0].sql).unwrap();
-            let time = start.elapsed();
+            self.client.batch_execute(&format!("begin; {}", stage.migration[0].sql)).unwrap();
+            self.times[number].push(start.elapsed());
             self.client.batch_execute("rollback").unwrap();
-            time
+        }
+    }
+
+    /// Each work's median time, and ours over that.
+    fn print(&mut self, bench: &Bench) {
+        let cell = |number: usize| {
+            self.times[number].sort();
+            let ms = 1e3 * self.times[number][self.times[number].len() / 2].as_secs_f64();
+            let (_, ours) = bench.predict(&self.query(WORKS[number]));
+            format!("{ms:.0} ms, {:.2}\u{D7}", ours.value("worked_ms") / ms)
         };
-        let mut times: Vec<Duration> = (0..ROUNDS).map(&mut round).collect();
-        times.sort();
-        execute(&mut self.client, &closing()).unwrap();
-        let ms = 1e3 * times[ROUNDS / 2].as_secs_f64();
-        format!("{ms:.0} ms, {:.2}\u{D7}", ours.value("worked_ms") / ms)
+        let cells: Vec<String> = (0..WORKS.len()).map(cell).collect();
+        println!("| `{}` | {} |", self.table, cells.join(" | "));
     }
 }
 
@@ -185,12 +212,20 @@ fn main() {
     let (mut client, interrupted) = (server.connect("postgres").unwrap(), AtomicBool::new(false));
     let mut session = Session::open(&mut client, &interrupted).unwrap();
     let version = session.version.to_string();
-    let calibration = Rc::new(session.calibrate(CALIBRATION_SECONDS, &|_, _, _| ()).unwrap());
+    // The tables take their turns between the calibration's rounds, so that both meet the same speeds of the machine.
+    let subjects = RefCell::new([0, 1, 2].map(|number| Subject::new(&server, number)));
+    let turns = Cell::new(0);
+    let take_turns = |done: usize, total: usize, _: &str| {
+        while turns.get() < TURNS * done / total {
+            subjects.borrow_mut()[turns.replace(turns.get() + 1) % TABLES.len()].take_turn();
+        }
+    };
+    let calibration = Rc::new(session.calibrate(CALIBRATION_SECONDS, &take_turns).unwrap());
     let mut bench = Bench { server, client, calibration, version };
 
     println!("\n| Table | {} |\n|---|--:|--:|--:|--:|", WORKS.map(|work| format!("`{work}`")).join(" | "));
-    for table in TABLES {
-        println!("| `{table}` | {} |", WORKS.map(|work| bench.work(table, work)).join(" | "));
+    for mut subject in subjects.into_inner() {
+        subject.print(&bench);
     }
     println!(
         "\n| Migration | Stall | Ours | Error | Queries that wait | Attempts |\n|---|--:|--:|--:|--:|--:|"
