@@ -111,10 +111,10 @@ fn the_labs_script_stages_the_stall_and_cleans_up() {
     let before = contents(&mut client);
     let path = format!("{}:{}", std::env::var("PGCLIFF_PG_BIN").unwrap(), std::env::var("PATH").unwrap());
     for (query, queued) in [
-        ("operation=create_partition", "reads, writes"),
+        ("operation=create_partition", "reads, inserts"),
         ("operation=create_partition&safer=true", "reads"),
-        ("operation=add_column&lock_timeout=1000", "reads, writes"),
-        ("operation=create_index&long_write=true", "writes"),
+        ("operation=add_column&lock_timeout=1000", "reads, inserts"),
+        ("operation=create_index&long_write=true", "inserts"),
         ("operation=create_index&safer=true", ""),
     ] {
         let scenario = scenario(&format!("{query}&partitions=3&rows=1000&longest_query=1800"), version);

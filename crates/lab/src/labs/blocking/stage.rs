@@ -71,7 +71,7 @@ impl Traffic {
     fn name_and_sql(self) -> (&'static str, String) {
         match self {
             Traffic::Reads => ("reads", "select from t limit 1".to_owned()),
-            Traffic::Writes => ("writes", "insert into t values (nextval('ids'), 0, 0, 0)".to_owned()),
+            Traffic::Writes => ("inserts", "insert into t values (nextval('ids'), 0, 0, 0)".to_owned()),
             Traffic::ReferencedWrites => {
                 ("referenced", "insert into referenced values (nextval('ids'))".to_owned())
             }

@@ -23,7 +23,7 @@ pub fn listed<'a>(items: impl Iterator<Item = &'a str>) -> String {
     }
 }
 
-/// "reads and writes (also writes to the referenced table)".
+/// "reads and row changes (also writes to the referenced table)".
 pub fn kinds(traffic: &[Traffic]) -> String {
     let own = listed(traffic.iter().filter(|kind| kind.neighbour().is_none()).map(|kind| kind.label()));
     let others = listed(traffic.iter().filter_map(|kind| Some(kind.neighbour()?.label())));
@@ -238,7 +238,7 @@ fn where_the_stall_comes_from(case: &Case<Blocking>) -> Panel {
 fn blocked_by(mode: LockMode) -> &'static str {
     match [LockMode::AccessShare, LockMode::RowExclusive].map(|weak| mode.conflicts_with(weak)) {
         [true, _] => "reads and writes",
-        [false, true] => "writes",
+        [false, true] => "only writes",
         [false, false] => "only DDL",
     }
 }
