@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = files![
     "ancestors/upsert_scans",
     "ancestors/upsert_scans_proposed",
     "btree/split-cost",
+    "connections/memory",
     "constraints/attach_siblings",
     "constraints/list_comparisons",
     "constraints/operations",

@@ -11,6 +11,7 @@ mod target;
 
 mod allocator;
 mod blocking;
+mod connections;
 mod locks;
 mod maintenance;
 mod planning;
@@ -33,8 +34,15 @@ fn restores() -> Vec<Group> {
 }
 
 fn queries() -> Vec<Group> {
-    [planning::groups(), times::groups(), queries::groups(), locks::groups(), allocator::groups()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        planning::groups(),
+        times::groups(),
+        queries::groups(),
+        locks::groups(),
+        connections::groups(),
+        allocator::groups(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
