@@ -3,6 +3,8 @@
 //! `PGCLIFF_SCENARIOS` sets how many scenarios the differential tests generate, and `PGCLIFF_SEED`
 //! the first seed.
 
+mod cache_memory;
+mod cache_schemas;
 mod calibration;
 mod connections;
 mod differential;
