@@ -31,9 +31,10 @@ const INDEX_ROW: u64 = 154;
 const INDEX_ROW_PER_KEY: u64 = 12;
 /// Measured: a changed table's publications, and the catalog cache's empty list of them.
 const PUBLICATION_BYTES: u64 = 160;
-/// Measured: a view's rewritten query, for each word of its text.
+/// Measured roughly: a view's query, for each word of its text and for each column in its range table.
 const VIEW_BYTES: u64 = 1500;
 const VIEW_BYTES_PER_WORD: u64 = 220;
+const VIEW_BYTES_PER_COLUMN: u64 = 85;
 /// `last_value`, `log_cnt` and `is_called`, and the length of its `pg_sequence` row.
 const SEQUENCE_COLUMNS: u64 = 3;
 const SEQUENCE_ROW: u64 = 80;
@@ -172,8 +173,12 @@ impl Sizes {
         Load::used(Store::Tables, PUBLICATION_BYTES)
     }
 
-    pub fn view(self, words: u64) -> Load {
-        Load::used(Store::Tables, VIEW_BYTES + VIEW_BYTES_PER_WORD * words)
+    /// `columns` are those of all the tables that it reads. Each join lists them once more.
+    pub fn view(self, words: u64, joins: u64, columns: u64) -> Load {
+        Load::used(
+            Store::Tables,
+            VIEW_BYTES + VIEW_BYTES_PER_WORD * words + VIEW_BYTES_PER_COLUMN * columns * (1 + joins),
+        )
     }
 
     pub fn sequence(self) -> Load {

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use pgcliff_catalog::{self as catalog, Catalog, ConstraintKind, Datum, KeyPart, Oid, Strategy};
+use pgcliff_catalog::{
+    self as catalog, Catalog, ConstraintKind, Datum, KeyPart, Oid, QualifiedName, Strategy, View,
+};
 use pgcliff_memory::caches::{Bound, Index, Load, Method, Nodes, Sizes, Table};
 use pgcliff_value::Type;
 
@@ -90,7 +92,7 @@ impl Entries {
             .checks(oid)
             .map(|check| (check.name.len() as u64, expressions.over(schema, oid, check.expression)))
             .collect();
-        let rules = row.view().map(|view| self.sizes.view(view.query.split_whitespace().count() as u64));
+        let rules = row.view().map(|view| self.rules(view));
         // `find_inheritance_children` looks each child up, and the planner then opens them all.
         let is_inherited = row.bound.is_none() && catalog.parent(oid).is_some();
         let as_child = is_inherited.then(|| self.sizes.child(None));
@@ -99,6 +101,27 @@ impl Entries {
                 .into_iter()
                 .flatten()
                 .sum(),
+        )
+    }
+
+    /// Binding every view would be slow, so its tables are taken to be the words after FROM and JOIN.
+    fn rules(&self, view: &View) -> Load {
+        let text = view.query.to_lowercase();
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let columns_of = |word: &str| {
+            let word = word.replace(['(', ')', '"', ','], "");
+            let (schema, name) =
+                word.split_once('.').map_or((None, &*word), |(schema, name)| (Some(schema.into()), name));
+            let oid =
+                self.catalog().resolve_on(&view.search_path, &QualifiedName { schema, name: name.into() })?;
+            Some(self.catalog().table(oid)?.column_count() as u64)
+        };
+        let read = words.array_windows().filter(|[first, _]| ["from", "join"].contains(first));
+        let joins = words.iter().filter(|word| **word == "join").count();
+        self.sizes.view(
+            words.len() as u64,
+            joins as u64,
+            read.filter_map(|[_, table]| columns_of(table)).sum(),
         )
     }
 

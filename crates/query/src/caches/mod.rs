@@ -8,6 +8,7 @@
 //! from the widths of *all* its columns (`get_rel_data_width`), and caches that none has statistics. Of an analysed
 //! table it reads only the columns that the query names, but each of those rows is ten times as large.
 
+mod access;
 mod entries;
 mod expressions;
 mod touched;

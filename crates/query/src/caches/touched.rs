@@ -1,8 +1,9 @@
 //! What one run of a statement asks of the caches, before any size is put on it.
 
-use pgcliff_catalog::{Bound, Catalog, KeyPart, Name, Oid, RelationKind};
+use pgcliff_catalog::{Bound, Catalog, Name, Oid, RelationKind};
 use pgcliff_memory::caches::{Access, PlannedTable};
 
+use super::access::{access, leaf_indexes};
 use crate::analysis::{Purpose, RelationWork, StatementKind};
 use crate::bind::Statement;
 use crate::plan::{Planner, Read};
@@ -148,24 +149,7 @@ impl Touched {
         table.clause_nodes = usage.clause_nodes as u64;
         table.is_changed = work.purpose == Purpose::Write;
         table.is_locked = statement.query.locks_rows;
-        // The index that answers the most clauses from its first column on.
-        let answered = |index: &LeafIndex| {
-            let tested = index.keys.iter().take_while(|key| usage.tested.contains(key));
-            tested.map(|key| usage.tested.iter().filter(|column| *column == key).count()).sum::<usize>()
-        };
-        if let Some(best) =
-            indexes.iter().max_by_key(|index| answered(index)).filter(|index| answered(index) > 0)
-        {
-            let finds_one_row = best.is_unique && best.keys.iter().all(|key| usage.fixed.contains(key));
-            // One inequality is taken to keep a third of the rows, for which the plan may be any of the three.
-            let is_open_range = answered(best) == 1 && !usage.fixed.contains(&best.keys[0]);
-            table.access = if finds_one_row || usage.is_sorted || is_open_range {
-                Access::Index
-            } else {
-                Access::Bitmap
-            };
-            table.indexed_nodes = table.clause_nodes * answered(best) as u64 / usage.clauses.max(1) as u64;
-        }
+        (table.access, table.indexed_nodes) = access(usage, &indexes);
         self.planned.push(table);
     }
 }
@@ -177,24 +161,4 @@ fn in_plan(tree: &Tree, tables: u64, scans: u64) -> PlannedTable {
         tree.columns.iter().map(|column| column.name.len() as u64).sum::<u64>() / table.columns.max(1);
     (table.tables, table.scans) = (tables, scans);
     table
-}
-
-struct LeafIndex {
-    /// The places of its columns, as far as they are no expressions.
-    keys: Vec<usize>,
-    is_unique: bool,
-}
-
-/// The last leaf stands for them all. A partial index seldom applies to a parameter, so those are left out.
-fn leaf_indexes(catalog: &Catalog, tree: &Tree) -> Vec<LeafIndex> {
-    let place = |key: &KeyPart| tree.columns.iter().position(|column| Some(&column.name) == key.column());
-    let oids = tree.leaf_nodes.last().map_or(&[][..], |node| tree.indexes(&tree.nodes[*node]));
-    let definitions = oids.iter().filter_map(|oid| Some(&catalog.index(*oid)?.definition));
-    definitions
-        .filter(|index| index.predicate.is_none())
-        .map(|index| LeafIndex {
-            keys: index.keys.iter().map_while(place).collect(),
-            is_unique: index.unique,
-        })
-        .collect()
 }
