@@ -15,6 +15,7 @@ mod options;
 mod partman;
 pub mod price;
 mod project;
+mod random_keys;
 mod rehearsal;
 mod released;
 mod schema;

@@ -10,7 +10,8 @@ use crate::project::{Project, within};
 
 const DUMP_HEADER: &str = "-- Dumped from database version ";
 /// Settings that no lab reads, though an import or its queries do.
-const SESSION_SETTINGS: [&str; 9] = [
+const SESSION_SETTINGS: [&str; 10] = [
+    crate::random_keys::SHARED_BUFFERS,
     "timezone",
     "search_path",
     "lc_collate",
@@ -132,6 +133,7 @@ impl Server {
             }
         }
         let mut server = Server { scenario, version_reason, session, clock: Clock::default(), facts };
+        crate::random_keys::shared_buffers(&server)?;
         let clock = match &options.now {
             Some(now) => Clock::new(now, server.time_zone()),
             None => Clock::at_unix_micros(options.present.saturating_mul(1000)).in_zone(server.time_zone()),

@@ -141,6 +141,7 @@ impl System {
     pub fn examine(&self, server: &Scenario, calibration: Option<Rc<Calibration>>) -> SystemReport {
         let mut report = self.schema.examine(server, calibration.clone());
         report.counts = self.counts.clone();
+        self.examine_random_keys(server, &mut report);
         report.forecasts = self.forecasts(&report, server, calibration.clone());
         self.examine_nightly_jobs(&mut report, calibration.as_deref());
         let link = server.settings_alone().at(Place::Import).link();
