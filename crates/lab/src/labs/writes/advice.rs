@@ -21,11 +21,8 @@ const LINE_POINTER: u64 = 4;
 /// The metapage, the root and a last leaf that is nearly empty, with one to spare.
 const FIXED_PAGES: u64 = 4;
 
-fn ordered_keys(case: &Case<Writes>) -> Option<Advice> {
-    let advice = Advice::new(
-        "Time-ordered keys, such as uuidv7() or a sequence, keep only the last few pages of an index in use.",
-        "Such a key shows when its row was made, and all inserts meet on one page.",
-    );
+/// Gives the advice the first ordered keys that the scenario can run with.
+fn to_ordered_keys(case: &Case<Writes>, advice: Advice) -> Option<Advice> {
     let works = |keys: &Keys| {
         let params = case.setting(KEYS, *keys).params;
         is_ordered(params.index.keys.kind) && params.validate().is_ok()
@@ -65,8 +62,12 @@ pub fn for_reads(case: &Case<Writes>) -> Vec<Advice> {
     let buffers = buffers
         .setting(BUFFER_BYTES, needed)
         .taking_shared_memory(needed.saturating_sub(params.buffer_bytes));
+    let ordered = Advice::new(
+        "With time-ordered keys only the last few pages of an index have to be in buffers.",
+        "All inserts meet on one page.",
+    );
     let partitions = partitions_of_at_most(case, rows_that_fit, "and its indexes fit in the buffers");
-    [ordered_keys(case), partitions, (needed <= MAX_BUFFER_BYTES).then_some(buffers)]
+    [to_ordered_keys(case, ordered), partitions, (needed <= MAX_BUFFER_BYTES).then_some(buffers)]
         .into_iter()
         .flatten()
         .collect()
@@ -74,6 +75,10 @@ pub fn for_reads(case: &Case<Writes>) -> Vec<Advice> {
 
 pub fn for_images(case: &Case<Writes>) -> Vec<Advice> {
     let params = &case.params;
+    let ordered = Advice::new(
+        "Time-ordered keys, such as uuidv7() or a sequence, take a few images after each checkpoint at any size.",
+        "Such a key shows when its row was made.",
+    );
     let rows = (ROWS_PER_INSERT + 1) * params.inserts();
     let partitions = partitions_of_at_most(case, rows, "so that each image serves many inserts");
 
@@ -87,5 +92,5 @@ pub fn for_images(case: &Case<Writes>) -> Vec<Advice> {
         "Recovery from a crash takes longer, and the WAL needs more disk.",
     );
     let longer = can_wait.then(|| longer.setting(CHECKPOINT_ROWS, interval));
-    [ordered_keys(case), partitions, longer].into_iter().flatten().collect()
+    [to_ordered_keys(case, ordered), partitions, longer].into_iter().flatten().collect()
 }

@@ -7,7 +7,7 @@ use pgcliff_btree::{Expected, Policy, Settings};
 
 use super::Writes;
 use super::keys::*;
-use crate::format::{Unit, bytes, counted, percent};
+use crate::format::{Unit, bytes, counted};
 use crate::model::prelude::*;
 
 const TITLE: &str = "A wave of splits, under each policy";
@@ -32,7 +32,8 @@ struct Span {
 struct Course {
     /// The rows at the end of each, and its WAL per insert.
     points: Vec<(f64, f64)>,
-    most_split_bytes: f64,
+    /// Of that, the records of splits.
+    split_bytes: Vec<f64>,
 }
 
 impl Span {
@@ -47,7 +48,7 @@ impl Span {
 
     fn course(&self, policy: Policy) -> Option<Course> {
         let mut index = Expected::new(Settings { policy, ..self.settings }, self.bulk_rows)?;
-        let mut course = Course { points: Vec::new(), most_split_bytes: 0.0 };
+        let mut course = Course { points: Vec::new(), split_bytes: Vec::new() };
         for point in 0..POINTS {
             let start = self.first + (self.last - self.first) / POINTS * point;
             index.grow_to(start);
@@ -55,7 +56,7 @@ impl Span {
             index.grow_to(start + self.interval);
             let (wal, inserts) = (index.wal(), self.interval as f64);
             course.points.push(((start + self.interval) as f64, wal.bytes() / inserts));
-            course.most_split_bytes = course.most_split_bytes.max(wal.split_bytes / inserts);
+            course.split_bytes.push(wal.split_bytes / inserts);
         }
         Some(course)
     }
@@ -63,17 +64,11 @@ impl Span {
 
 impl Course {
     fn row(&self, policy: Policy) -> Vec<String> {
-        let values = || self.points.iter().map(|(_, wal)| *wal);
-        let mean = values().sum::<f64>() / POINTS as f64;
-        // The WAL rises with the size, so a swing is measured from the line between the two ends' means.
-        let half =
-            |points: &[(f64, f64)]| points.iter().map(|(_, wal)| wal).sum::<f64>() / points.len() as f64;
-        let (early, late) = self.points.split_at(self.points.len() / 2);
-        let slope = (half(late) - half(early)) / early.len() as f64;
-        let trend = |point: usize| mean + slope * (point as f64 - (POINTS - 1) as f64 / 2.0);
-        let swing = values().enumerate().map(|(point, wal)| (wal - trend(point)).abs()).fold(0.0, f64::max);
-        let highest = values().fold(0.0, f64::max);
-        let cells = [bytes(mean), bytes(highest), percent(swing / mean), bytes(self.most_split_bytes)];
+        let all: Vec<f64> = self.points.iter().map(|(_, wal)| *wal).collect();
+        let mean = |values: &[f64]| values.iter().sum::<f64>() / POINTS as f64;
+        let highest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
+        let cells =
+            [mean(&all), highest(&all), mean(&self.split_bytes), highest(&self.split_bytes)].map(bytes);
         [policy.label().to_owned()].into_iter().chain(cells).collect()
     }
 
@@ -119,8 +114,8 @@ pub fn panels(case: &Case<Writes>) -> Vec<Panel> {
     let chart = Panel { title: TITLE.to_owned(), text, basis: None, body: Body::Chart(Box::new(chart)) };
     let table = Panel::table(
         "The policies' WAL side by side",
-        "For each insert, over the same growth. The swing is the furthest that the WAL strays from its trend.",
-        &["Policy", "Mean", "Highest", "Swing", "Splits' records, at most"],
+        "For each insert, over the same growth.",
+        &["Policy", "Mean", "Highest", "Splits' records, mean", "Highest"],
         courses.iter().map(|(policy, course)| course.row(*policy)).collect(),
     );
     [chart, table].map(|panel| panel.on(Basis::Reconstructed)).into()

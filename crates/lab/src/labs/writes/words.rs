@@ -42,7 +42,7 @@ pub fn on_reads(case: &Case<Writes>, grade: &Grade, stock: &Figures) -> Answer {
     let whose = if params.partitions > 1 { "the newest partition" } else { "the table" };
     let sizes = format!("The {} of index in {whose}", bytes(size));
     let buffers = format!("{} of shared buffers", bytes(params.buffer_bytes as f64));
-    let read = format!("an insert reads {} of their pages on average", significant(reads, 2));
+    let read = format!("page reads come to {} an insert", significant(reads, 2));
     let fits = size <= params.buffer_bytes as f64;
     let words = match (fits, reads < FEW_READS) {
         (true, true) => format!("{sizes} fit in {buffers}."),
