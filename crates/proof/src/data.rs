@@ -44,6 +44,8 @@ const FILES: &[(&str, &str)] = files![
     "planning/point-query",
     "planning/queries",
     "planning/time",
+    "writes/reads",
+    "writes/wal",
 ];
 
 pub(crate) fn file(name: &str) -> Value {

@@ -20,6 +20,7 @@ mod restore;
 mod splits;
 mod times;
 mod upserts;
+mod writes;
 
 pub use group::{Comparison, Group};
 pub use page::{markdown, panels};
@@ -27,10 +28,14 @@ pub use target::Target;
 
 /// Each part takes up to a second or so.
 pub const PARTS: [fn() -> Vec<Group>; 6] =
-    [upserts::groups, restores, maintenance::reparenting, maintenance::operations, queries, splits::groups];
+    [upserts::groups, restores, maintenance::reparenting, maintenance::operations, queries, indexes];
 
 fn restores() -> Vec<Group> {
     [restore::groups(), times::restores(), blocking::groups()].into_iter().flatten().collect()
+}
+
+fn indexes() -> Vec<Group> {
+    [splits::groups(), writes::groups()].into_iter().flatten().collect()
 }
 
 fn queries() -> Vec<Group> {
