@@ -43,10 +43,16 @@ pub(crate) fn insert(
     new: Item,
     witness: Option<&mut Option<Anatomy>>,
 ) -> Insertion {
-    let fits = |items: &[Item]| free_space(used_bytes(items, high_key)) >= new.size();
-    let intervals = if settings.deduplicates() && !fits(items) { deduplicate(items, &new) } else { 0 };
-    let merge = (intervals > 0).then(|| Merge { intervals, used: used_bytes(items, high_key) });
-    let has_room = fits(items);
+    let fits = |used: u32| free_space(used) >= new.size();
+    let (mut used, mut merge) = (used_bytes(items, high_key), None);
+    if settings.deduplicates() && !fits(used) {
+        let intervals = deduplicate(items, &new);
+        if intervals > 0 {
+            used = used_bytes(items, high_key);
+            merge = Some(Merge { intervals, used });
+        }
+    }
+    let has_room = fits(used);
     let new_position = items.partition_point(|item| item.key <= new.key);
     items.insert(new_position, new);
     if has_room {
