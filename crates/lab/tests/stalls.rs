@@ -1,6 +1,7 @@
 //! What the blocking lab promises, beyond what the tests against a server hold it to.
 
 use pgcliff_lab::calibration::Calibration;
+use pgcliff_lab::model::picture::{Frame, Part};
 use pgcliff_lab::model::{Assessment, Inputs, Outcome, Scenario, export};
 use pgcliff_lab::suite::stalls::COST_GROUPS;
 use pgcliff_lab::suite::{DIRECTORY, REGISTRY, SCRIPTS};
@@ -39,6 +40,28 @@ fn each_remedy_removes_its_own_part_of_the_stall() {
         ["stock", "timeout", "safer", "both"].map(parts),
         [[true, true], [false, true], [true, false], [false, false]]
     );
+}
+
+#[test]
+fn the_timeline_shows_the_pile_up_grow_behind_the_waiter() {
+    let result = REGISTRY.start_without_chart(scenario("longest_query=6000").into()).unwrap().finish();
+    let [plain, remedied] = &result.explanation.as_ref().unwrap().pictures[..] else { panic!("not two") };
+    let queue = |frame: &Frame| {
+        let Some(Part::Tree(levels)) = frame.parts.last() else { panic!("no queue") };
+        levels.iter().flat_map(|level| level.nodes.iter().flatten()).map(|node| node.text.clone()).collect()
+    };
+    let queues: Vec<Vec<String>> = plain.frames.iter().map(queue).collect();
+    for (seconds, queue) in [2, 4, 6].into_iter().zip(&queues) {
+        assert_eq!(queue[..2], ["the longest query", "the migration, for ACCESS EXCLUSIVE"]);
+        let reads = pgcliff_lab::format::parse_whole(queue[2].split(' ').next().unwrap()).unwrap();
+        assert!(reads.abs_diff(500 * seconds) <= 1, "{queue:?}");
+    }
+    assert_eq!(queues[3][0], "the migration: ACCESS EXCLUSIVE");
+    assert!(remedied.frames.iter().any(|frame| frame.caption.contains("has failed and given up its locks")));
+    for frame in plain.frames.iter().chain(&remedied.frames) {
+        println!("{}", frame.caption);
+    }
+    println!("{}", result.verdict.answer);
 }
 
 #[test]
