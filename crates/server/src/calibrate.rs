@@ -117,7 +117,7 @@ fn fit(trials: &[Trial], rounds: &[Vec<f64>], server: String) -> Calibration {
     fitting.each_cost(Model::Upserts, "upserts", &upserts::TIME_COSTS);
     fitting.each_cost(Model::Restore, "restore", restore::TIME_COSTS.iter().chain(restore::FURTHER_COSTS));
     let weights = fitting.weights(Model::Planning, "planning");
-    fitting.scale(Model::Planning, &planning::COST_GROUPS, weights);
+    fitting.scale(Model::Planning, planning::COST_GROUPS, weights);
     // Each group has one point, and so no error to report.
     let weights = least_squares(&fitting.observations(Model::RowWork));
     fitting.scale(Model::RowWork, &stalls::COST_GROUPS, weights);

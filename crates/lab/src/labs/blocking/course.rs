@@ -154,7 +154,7 @@ impl Ddl {
     }
 
     fn follow(self, course: &mut Course) {
-        let Layout { partitions, indexes, foreign_keys: keys, .. } = *course.layout;
+        let Layout { version, partitions, indexes, foreign_keys: keys, is_referenced, .. } = *course.layout;
         let files = CatalogWork::FILES_OF_A_TABLE + indexes;
         match self {
             Ddl::PartitionOf => {
@@ -183,6 +183,11 @@ impl Ddl {
                 course.start_attach().lock(&[Referenced], AccessExclusive)
             }
             Ddl::AttachProven { has_keys: false } => course.start_attach(),
+            // Before 14 only the removal of a foreign key onto the partition locks that so strongly.
+            Ddl::Detach if version < Version::V14 && !is_referenced => course
+                .lock(&[Parent, Default], AccessExclusive)
+                .lock(&[Single], ShareUpdateExclusive)
+                .finish_detach(),
             Ddl::Detach => {
                 course.lock(&[Parent, Default, Single], AccessExclusive).check_references().finish_detach()
             }

@@ -25,7 +25,7 @@ const LEGEND: [(Tone, &str); 4] = [
 
 /// A run with more stretches gets a frame for so many of its first, and as many of its last.
 const FRAMES_AT_EACH_END: usize = 9;
-/// A stretch of a quarter of the timeline is shown in so many steps, so that the pile-up is seen to grow.
+/// A stall of a quarter of the timeline is shown in so many steps, so that the pile-up is seen to grow.
 const STEPS_OF_A_LONG_STRETCH: u64 = 3;
 /// A stall of a millisecond is drawn at least this wide, as a share of the timeline.
 const THINNEST: f64 = 0.003;
@@ -83,7 +83,8 @@ impl Timeline {
     fn picture(&self, title: &str) -> Picture {
         let (mut simulation, mut frames) = (Simulation::new(&self.setup.plan), Vec::new());
         for stretch in self.shown() {
-            let steps = if stretch.length() > self.end / 4 { STEPS_OF_A_LONG_STRETCH } else { 1 };
+            let piles_up = stretch.length() > self.end / 4 && !stretch.kept_out.is_empty();
+            let steps = if piles_up { STEPS_OF_A_LONG_STRETCH } else { 1 };
             for step in 1..=steps {
                 // Just before the event that ends it, when the most are waiting.
                 let now = (stretch.from + stretch.length() / steps * step).saturating_sub(1);
