@@ -40,18 +40,26 @@ impl Backend<'_> {
     }
 
     pub fn execute(&mut self, command: &Command) -> Outcome {
-        // It stays, so that all bounds from here on are filed alike.
-        self.connection.read_key = read_typed;
-        self.start_statement();
+        self.start_command();
         let result = self.carry_out(command);
         self.end_statement(result)
     }
 
     pub fn execute_watched(&mut self, command: &Command) -> (Outcome, Footprint) {
-        self.connection.read_key = read_typed;
-        self.start_statement();
+        self.start_command();
         let (result, footprint) = self.carry_out_watched(command);
         (self.end_statement(result), footprint)
+    }
+
+    fn start_command(&mut self) {
+        let connection = &mut *self.connection;
+        // It stays, so that all bounds from here on are filed alike.
+        connection.read_key = read_typed;
+        if connection.last_zone.as_deref() != Some(connection.time_zone()) {
+            (connection.last_zone, connection.zone_since) =
+                (Some(connection.time_zone().into()), self.db.next_oid());
+        }
+        self.start_statement();
     }
 
     fn start_statement(&mut self) {

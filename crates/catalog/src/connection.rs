@@ -9,6 +9,7 @@ use crate::database::{Journal, Mark};
 use crate::invalidation::Messages;
 use crate::keys::{KeyReader, read_untyped};
 use crate::names::PUBLIC_SCHEMA;
+use crate::objects::Oid;
 use crate::parsed::Storage;
 use crate::relcache::Relcache;
 use crate::statement::Name;
@@ -62,6 +63,9 @@ pub(crate) struct Connection {
     pub settings: Settings,
     /// None for UTC.
     pub server_time_zone: Option<Name>,
+    /// The time zone of the last command, and the first OID that was given out in it.
+    pub last_zone: Option<Name>,
+    pub zone_since: Oid,
     pub read_key: KeyReader,
     pub relcache: Relcache,
     /// The invalidation messages that wait for the commit.
@@ -80,6 +84,8 @@ impl Connection {
         Connection {
             settings: Settings::new(),
             server_time_zone: None,
+            last_zone: None,
+            zone_since: 0,
             read_key: read_untyped,
             relcache: Relcache::default(),
             messages: Messages::default(),

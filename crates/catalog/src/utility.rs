@@ -29,6 +29,8 @@ pub enum Utility {
     },
     /// A statement on something that is not kept, such as a comment, a policy or a rule.
     Touch(Vec<Touch>),
+    /// GRANT or REVOKE on these.
+    Grant(Vec<QualifiedName>),
     /// DROP POLICY or DROP RULE with IF EXISTS.
     DropIfThere(QualifiedName),
     DropStatistics(Vec<QualifiedName>),

@@ -47,7 +47,7 @@ pub(crate) fn is_worth_parsing(first: &str, object: &str, sql: &str, purpose: Pu
         ("create" | "alter" | "drop", _) => {
             is_among(object, "policy rule statistics publication database tablespace system")
         }
-        _ => is_among(first, "lock vacuum analyze analyse cluster reindex refresh comment"),
+        _ => is_among(first, "lock vacuum analyze analyse cluster reindex refresh comment grant revoke"),
     }
 }
 

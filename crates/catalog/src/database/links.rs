@@ -45,6 +45,8 @@ pub(crate) enum Flag {
     RowSecurity,
     /// An index that is `indisclustered`.
     Clustered,
+    /// A view whose text may have a column's old name.
+    Outdated,
 }
 
 /// No list is empty. Most relations have one parent, and that is kept in their slots instead.

@@ -162,6 +162,18 @@ impl Backend<'_> {
         Ok(Some(index))
     }
 
+    /// Gives an index that was made ON ONLY its table the partitions' indexes that it still lacks.
+    pub(crate) fn complete_index(&mut self, index: Oid) -> Result {
+        for partition in self.db.partitions_in_order(self.db.index(index).table) {
+            match self.db.partition_index(partition, index) {
+                Some(child) => self.complete_index(child)?,
+                None => self.ensure_index(partition, index, Occasion::NewIndex).map(drop)?,
+            }
+        }
+        self.db.validate_index(index);
+        Ok(())
+    }
+
     /// `ATExecAttachPartitionIdx`.
     pub(super) fn attach_index(&mut self, parent: Oid, name: &QualifiedName) -> Result {
         let child = self.open(name)?;

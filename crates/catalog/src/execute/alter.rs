@@ -149,9 +149,8 @@ impl Backend<'_> {
     fn detach_concurrently(&mut self, parent: Oid, name: &QualifiedName) -> Result {
         let partition = self.open_table(name)?;
         let is_kept = self.db.version < Version::V19 && !self.db.table(parent).is_hashed();
-        let is_news = |check: &_| {
-            self.db.proves(partition, &Goal::new(check), self.connection.time_zone()) != Proof::Found
-        };
+        let is_news =
+            |check: &_| self.db.proves(partition, &Goal::new(check), self.connection) != Proof::Found;
         let check = self.db.partition_condition(partition).filter(|check| is_kept && is_news(check));
         self.detach(parent, name, Detach::Leaving(check.as_ref()))
     }
@@ -169,11 +168,17 @@ impl Backend<'_> {
                     if self.db.table(table).column(to).is_some() {
                         refuse!("table \"{}\" already has a column \"{to}\"", self.db.table(table).name);
                     }
+                    self.db.outdate_views(table, from);
                     self.db.rename_in_generated(table, from, to);
                     self.db.rename_in_triggers(table, from, to);
                 }
             }
-            Action::DropNotNull(column) => self.db.vet_nullable(oid, column)?,
+            Action::DropNotNull(column) => {
+                if self.db.version < Version::V18 && self.db.table(oid).is_partitioned() {
+                    self.db.require_whole_tree(oid, scope)?;
+                }
+                self.db.vet_nullable(oid, column)?
+            }
             Action::DropConstraint { name, .. } => {
                 if let Some(column) = self.db.column_of_not_null(oid, name) {
                     self.db.vet_nullable(oid, &column)?;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::Reliance;
 use crate::backend::Backend;
 use crate::database::{Database, Link};
 use crate::ddl::{DropBehavior, Scope};
@@ -66,13 +67,26 @@ impl Backend<'_> {
             self.drop_column(table, &reader, scope, behavior)?;
         }
         self.drop_triggers_of(table, name, behavior)?;
-        if behavior == DropBehavior::Cascade {
-            // Which of its views read the column is not known, so none may stand in the way of a later drop.
-            for view in self.db.list(Link::Users, table) {
+        let tables = self.db.descendants(table);
+        self.drop_column(table, name, scope, behavior)?;
+        for table in tables {
+            if self.db.try_table(table).is_none_or(|table| table.column(name).is_some()) {
+                continue;
+            }
+            if behavior == DropBehavior::Restrict {
+                self.db.require_unread(table, name)?;
+                continue;
+            }
+            // One that may have gone with it must not stand in the way of a later drop.
+            for view in self.db.views_reading(table, name, Reliance::Possible) {
                 self.db.forget_reads(view);
             }
+            self.drop_objects(
+                self.db.views_reading(table, name, Reliance::Sure).into_iter().collect(),
+                behavior,
+            )?;
         }
-        self.drop_column(table, name, scope, behavior)
+        Ok(())
     }
 
     pub(super) fn change_column(
@@ -94,6 +108,19 @@ impl Backend<'_> {
         };
         for oid in tables {
             self.change_one_column(oid, name, change)?;
+            // The column's indexes are made again, and without ONLY.
+            for index in self
+                .db
+                .list(Link::Indexes, oid)
+                .into_iter()
+                .filter(|_| matches!(change, ColumnChange::SetType { .. }))
+            {
+                if !self.db.index(index).valid
+                    && self.db.index(index).definition.names().any(|own| own == name)
+                {
+                    self.complete_index(index)?;
+                }
+            }
         }
         Ok(())
     }
@@ -172,6 +199,7 @@ impl Database {
                 refuse!("column \"{name}\" keeps its type, as trigger \"{trigger}\" reads it");
             }
             self.require_unused_row_type(oid)?;
+            self.require_unread(oid, name)?;
         }
         Ok(())
     }

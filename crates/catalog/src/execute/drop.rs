@@ -44,7 +44,7 @@ impl Backend<'_> {
     }
 
     /// Of tables, views and types.
-    fn drop_objects(&mut self, mut named: BTreeSet<Oid>, behavior: DropBehavior) -> Result {
+    pub(super) fn drop_objects(&mut self, mut named: BTreeSet<Oid>, behavior: DropBehavior) -> Result {
         let mut pending: Vec<Oid> = named.iter().flat_map(|oid| self.db.descendants(*oid)).collect();
         let mut doomed: BTreeSet<Oid> = pending.iter().copied().collect();
         let mut columns = Vec::new();

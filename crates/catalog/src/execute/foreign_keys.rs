@@ -102,6 +102,12 @@ impl Database {
         {
             let row = self.constraint(oid);
             let ConstraintKind::ForeignKey { target, index, definition } = &row.kind else { continue };
+            if *target == table && self.index(*index).definition.include.contains(column) {
+                refuse!(
+                    "column \"{column}\" keeps its type, as it is included in the index that \"{}\" needs",
+                    row.name
+                );
+            }
             if let ([name], Some(other)) =
                 (&definition.columns[..], self.index(*index).definition.key_columns().next())
                 && (name == column || other == column)

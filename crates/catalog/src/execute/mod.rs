@@ -25,6 +25,7 @@ mod tables;
 mod triggers;
 mod types;
 mod utility;
+mod views;
 
 use crate::backend::Backend;
 use crate::command::Command;
@@ -33,6 +34,7 @@ use crate::statement::{Name, Statement};
 pub(crate) use doubts::mentions;
 pub(crate) use functions::Variance;
 pub(crate) use keys::read_typed;
+pub(crate) use views::Reliance;
 
 impl Backend<'_> {
     pub(crate) fn carry_out(&mut self, command: &Command) -> Result {

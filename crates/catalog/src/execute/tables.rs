@@ -100,6 +100,7 @@ impl Backend<'_> {
 
     fn define_view(&mut self, oid: Oid, query: &Query) {
         self.db.forget_reads(oid);
+        self.db.set_flag(oid, Flag::Outdated, false);
         let reads: Vec<Oid> = query.reads.iter().filter_map(|name| self.resolve(name)).collect();
         for relation in reads.iter().filter(|relation| **relation != oid) {
             self.db.add_link(Link::Users, *relation, oid);
@@ -197,12 +198,19 @@ impl Backend<'_> {
         Ok(())
     }
 
-    fn copy_like(&mut self, oid: Oid, source: &QualifiedName, copied: Copied) -> Result {
-        let original = self.open_table(source)?;
-        if self.db.kind_of(original) == ObjectKind::Sequence {
-            refuse!("LIKE cannot copy the sequence \"{}\"", source.name);
+    fn copy_like(&mut self, oid: Oid, name: &QualifiedName, copied: Copied) -> Result {
+        let source = self.open_table(name)?;
+        if self.db.kind_of(source) == ObjectKind::Sequence {
+            refuse!("LIKE cannot copy the sequence \"{}\"", name.name);
         }
-        for original in self.db.table(original).columns.clone().iter() {
+        for original in self.db.table(source).columns.clone().iter() {
+            // A partition's identity is kept with its root.
+            if copied.identity
+                && self.db.is_identity(source, &original.definition.name)
+                && let Some(column) = self.db.column_mut(oid, &original.definition.name)
+            {
+                column.fill(Filling::Identity);
+            }
             let is_kept = match original.filling() {
                 Filling::Null => true,
                 Filling::Default(_) | Filling::Serial => copied.defaults,

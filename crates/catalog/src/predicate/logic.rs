@@ -62,10 +62,13 @@ pub(super) enum Logic {
 }
 
 /// Gives terms the types of one table's columns.
+#[derive(Clone)]
 pub(super) struct Reader<'a> {
     pub db: &'a Database,
     pub table: &'a Table,
     pub clock: Clock,
+    /// Whether the terms were written in the clock's time zone.
+    pub knows_zone: bool,
 }
 
 fn unknown_type() -> Type {
@@ -219,6 +222,13 @@ impl Reader<'_> {
             // `now` and `today` were fixed when the constraint was made.
             Term::Text(text) if expected.is_datetime() && !text.contains(|c: char| c.is_ascii_digit()) => {
                 Value::parse(text, expected, clock).ok().filter(|_| text.contains("infinity"))
+            }
+            // A moment that is the same in another zone has its offset.
+            Term::Text(text)
+                if !self.knows_zone && matches!(expected, Type::Timestamptz | Type::Array(_)) =>
+            {
+                let value = Value::parse(text, expected, &clock.in_zone("0").ok()?).ok()?;
+                Value::parse(text, expected, &clock.in_zone("1").ok()?).ok().filter(|other| *other == value)
             }
             Term::Text(text) => Value::parse(text, expected, clock).ok(),
             Term::Number(digits) => {

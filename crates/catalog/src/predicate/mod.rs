@@ -11,8 +11,8 @@
 //!
 //! # Where we depart from the server
 //!
-//! - A literal without an offset is read in the session's present time zone, and not in that of its ALTER TABLE.
-//! - We work out fewer constants, and do not know the order of all texts. A proof that fails for that is unsure.
+//! We work out fewer constants, do not know the order of all texts, and do not keep the time zone in which a check
+//! was written once the session has changed it. A proof that fails for any of that is unsure.
 
 mod bounds;
 mod logic;
@@ -24,6 +24,7 @@ use std::cmp::Ordering;
 
 use pgcliff_value::{Clock, Value};
 
+use crate::connection::Connection;
 use crate::database::{Database, Flag, Link};
 use crate::objects::{ConstraintKind, Oid};
 use crate::statement::{Expression, Name};
@@ -66,10 +67,23 @@ impl Goal {
 }
 
 impl Database {
-    /// `ConstraintImpliedByRelConstraint`, in a session with this time zone.
-    pub(crate) fn proves(&self, oid: Oid, goal: &Goal, zone: &str) -> Proof {
-        let (table, clock) = (self.table(oid), Clock::default().in_zone(zone).unwrap_or_default());
-        let reader = Reader { db: self, table, clock };
+    /// Of a condition on the keys of `parent` and above. An operator class of the user's may order in any way.
+    pub(crate) fn bound_goal(&self, parent: Oid, condition: &Expression) -> Goal {
+        let tables = std::iter::successors(Some(parent), |oid| self.parent(*oid));
+        let mut options = tables.flat_map(|oid| self.table(oid).key_options());
+        let goal = Goal::new(condition);
+        if options.any(|part| part.operator_class.is_some()) {
+            Goal { term: Term::Unread, ..goal }
+        } else {
+            goal
+        }
+    }
+
+    /// `ConstraintImpliedByRelConstraint`.
+    pub(crate) fn proves(&self, oid: Oid, goal: &Goal, connection: &Connection) -> Proof {
+        let (table, clock) =
+            (self.table(oid), Clock::default().in_zone(connection.time_zone()).unwrap_or_default());
+        let reader = Reader { db: self, table, clock, knows_zone: true };
         let mut facts = Vec::new();
         for name in &goal.columns {
             if table.column(name).and_then(|column| column.not_null.as_ref()).is_some_and(|own| own.valid) {
@@ -82,6 +96,7 @@ impl Database {
                 && expression.names.iter().any(|name| goal.columns.contains(name))
             {
                 has_checks = true;
+                let reader = Reader { knows_zone: check >= connection.zone_since, ..reader.clone() };
                 facts.push(reader.logic(&Term::of(expression), false));
             }
         }

@@ -79,7 +79,7 @@ impl Watcher<'_> {
         match (alteration, alteration.action()) {
             (Alteration::AddColumn(_, declaration, _), _) => self.after_new_column(declaration, first),
             (_, Some(Action::Attach { partition, .. })) => self.attach(step.oid, partition),
-            (_, Some(Action::Detach { .. })) => self.notes.settled.push(first..self.db.next_oid()),
+            (_, Some(Action::Detach { .. })) => self.notes.settled.extend(first..self.db.next_oid()),
             _ => {}
         }
     }
@@ -151,7 +151,7 @@ impl Watcher<'_> {
                 if let Some(target) = self.find_table(target) {
                     self.lock_partitions(target, ShareRowExclusive);
                 }
-                return self.lock_partitions(step.oid, ShareRowExclusive);
+                return;
             }
             Rule::Key { kind, definition } => {
                 self.lock_for_index(step.oid, step.scope);

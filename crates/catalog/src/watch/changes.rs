@@ -82,7 +82,10 @@ impl Watcher<'_> {
                 }
                 Some(Object::Constraint(row)) => {
                     if let Some(target) = target_of(row) {
-                        self.lock_all([row.table, target], ShareRowExclusive);
+                        // Before 15 a new partition of the referenced table leaves the referencing one open to writers.
+                        let is_mild = db.version < Version::V15 && self.guards_partition(row);
+                        self.notes.lock(row.table, if is_mild { AccessShare } else { ShareRowExclusive });
+                        self.notes.lock(target, ShareRowExclusive);
                     }
                     if !db.has_flag(oid, Flag::NotValid) && !self.is_settled(oid) {
                         self.validate(row, &mut searched);
@@ -97,7 +100,7 @@ impl Watcher<'_> {
     }
 
     fn is_settled(&self, oid: Oid) -> bool {
-        self.notes.settled.iter().any(|range| range.contains(&oid))
+        self.notes.settled.contains(&oid)
     }
 
     /// `heap_drop_with_catalog`: the parent's bounds change, and so does what its default partition may hold.
@@ -105,6 +108,12 @@ impl Watcher<'_> {
         if partition.bound.is_some() {
             self.lock_all([parent].into_iter().chain(self.db.default_partition(parent)), AccessExclusive);
         }
+    }
+
+    /// Whether a foreign key has triggers on the table that it points at. Before 15 a partitioned one has none.
+    pub(super) fn has_key_triggers(&self, key: Oid, target: Oid) -> bool {
+        let is_partitioned = self.db.try_table(target).is_some_and(|table| table.is_partitioned());
+        !self.db.has_flag(key, Flag::NotEnforced) && (self.db.version >= Version::V15 || !is_partitioned)
     }
 
     /// `above` is the row that it was derived from.
@@ -116,24 +125,24 @@ impl Watcher<'_> {
         };
         let is_copy = matches!(above, Some(Object::Constraint(above)) if target_of(above) == Some(target));
         self.notes.count_entries(TRIGGERS_PER_SIDE * if row.parent.is_none() { 2 } else { 1 });
-        // Before 15 a partitioned table has no triggers of its own for a key.
-        let is_bare =
-            self.db.version < Version::V15 && self.db.try_table(target).is_some_and(|to| to.is_partitioned());
-        if !is_copy && !is_bare {
+        if !is_copy && self.has_key_triggers(oid, target) {
             self.notes.lock(target, AccessExclusive);
         }
     }
 
     /// The triggers on the referenced table belong to the topmost key alone.
     fn move_key(&mut self, oid: Oid, was: &Constraint, is: &Constraint) {
-        let Some(target) = target_of(is).filter(|_| !self.db.has_flag(oid, Flag::NotEnforced)) else {
+        let Some(target) = target_of(is).filter(|_| was.parent.is_some() != is.parent.is_some()) else {
             return;
         };
-        match (was.parent, is.parent) {
-            (None, Some(_)) => self.notes.lock(target, AccessExclusive),
-            (Some(_), None) => self.notes.lock(target, ShareRowExclusive),
-            _ => {}
-        }
+        let loses_triggers = is.parent.is_some() && self.has_key_triggers(oid, target);
+        self.lock_all(is.parent.map(|_| is.table), ShareRowExclusive);
+        self.notes.lock(target, if loses_triggers { AccessExclusive } else { ShareRowExclusive });
+    }
+
+    /// Whether a key's row is for a partition of the referenced table, and not of the referencing one.
+    fn guards_partition(&self, row: &Constraint) -> bool {
+        row.parent.is_some_and(|parent| target_of(self.db.constraint(parent)) != target_of(row))
     }
 
     /// `searched` has the referenced tables that are written down already.
@@ -142,9 +151,7 @@ impl Watcher<'_> {
             self.read(row.table, Reason::Check);
         }
         let Some(target) = target_of(row) else { return };
-        let guards_partition =
-            row.parent.is_some_and(|parent| target_of(self.db.constraint(parent)) != Some(target));
-        if guards_partition || row.table >= self.notes.first || !self.has_rows(row.table) {
+        if self.guards_partition(row) || row.table >= self.notes.first || !self.has_rows(row.table) {
             return;
         }
         // `RI_Initial_Check` joins the two tables.

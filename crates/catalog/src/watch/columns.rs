@@ -11,7 +11,7 @@ use super::Watcher;
 use super::alter::Step;
 use crate::database::{Link, Space};
 use crate::ddl::Scope;
-use crate::execute::{Variance, mentions};
+use crate::execute::{Reliance, Variance};
 use crate::footprint::{Cause, Reason};
 use crate::lock_mode::LockMode::*;
 use crate::objects::{Column, ConstraintKind, INVALID_OID, NotNull, Oid};
@@ -105,7 +105,7 @@ impl<'a> Watcher<'a> {
                     .try_constraint(oid)
                     .is_some_and(|row| matches!(row.kind, ConstraintKind::ForeignKey { .. }))
                 {
-                    self.notes.settled.push(oid..oid + 1);
+                    self.notes.settled.insert(oid);
                 }
             }
         }
@@ -120,26 +120,12 @@ impl<'a> Watcher<'a> {
         for table in
             self.descend(step, |child| db.table(child).column(name).is_some_and(|column| !column.local))
         {
-            for view in self.views_reading(table, name) {
+            for view in db.views_reading(table, name, Reliance::Possible) {
                 let what = if cascade { "and so be dropped" } else { "and then this is refused" };
                 self.doubt_view(view, name, what);
                 self.lock_views(view, cascade);
             }
         }
-    }
-
-    /// Those of a table's views that may read a column. Their queries are not parsed.
-    pub(super) fn views_reading(&self, table: Oid, column: &Name) -> Vec<Oid> {
-        let may_read = |view: &Oid| {
-            let details = self.db.try_table(*view).and_then(|view| view.details.as_ref());
-            let query = details
-                .filter(|details| details.reads.contains(&table))
-                .and_then(|details| details.view.as_ref());
-            query.is_some_and(|view| {
-                mentions(&view.query, column) || view.query.replace("(*)", "").contains('*')
-            })
-        };
-        self.db.linked(Link::Users, table).filter(may_read).collect()
     }
 
     pub(super) fn doubt_view(&mut self, view: Oid, column: &Name, consequence: &str) {
@@ -227,7 +213,7 @@ impl<'a> Watcher<'a> {
                 Some(_) => {}
                 None => self.pass_not_null_on(step, column, validates),
             }
-        } else if !(is_partitioned && own.is_some()) {
+        } else if !(is_partitioned && own.is_some() && self.db.version >= Version::V13) {
             // With ONLY it still sees to it that the partitions are NOT NULL.
             self.recurse(if is_partitioned { Step { scope: Scope::Tree, ..step } } else { step });
             for table in self.reach(step) {

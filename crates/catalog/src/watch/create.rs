@@ -8,7 +8,7 @@ use crate::footprint::Reason;
 use crate::lock_mode::LockMode::*;
 use crate::objects::{ConstraintKind, Oid, Table};
 use crate::parsed::{Cascade, CreateRelation, ObjectKind, TriggerUses};
-use crate::statement::{Element, KeyPart, QualifiedName};
+use crate::statement::{Element, KeyPart, Name, QualifiedName};
 use crate::version::Version;
 
 impl Watcher<'_> {
@@ -86,13 +86,15 @@ impl Watcher<'_> {
         }
     }
 
-    /// Whatever may call a dropped function goes with it, and takes ACCESS EXCLUSIVE on its table.
     pub(super) fn before_cascade(&mut self, cascade: &Cascade) {
-        let Cascade::Functions(functions) = cascade else {
-            return self
-                .notes
-                .doubt("what this drops is not followed, and nor are the locks for it".to_owned());
-        };
+        match cascade {
+            Cascade::Functions(functions) => self.lock_users_of(functions),
+            _ => self.notes.doubt("what this drops is not followed, and nor are the locks for it".to_owned()),
+        }
+    }
+
+    /// Whatever names a dropped function or sequence goes with it, and takes ACCESS EXCLUSIVE on its table.
+    pub(super) fn lock_users_of(&mut self, functions: &[Name]) {
         let (db, calls) = (self.db, |text: &str| functions.iter().any(|function| mentions(text, function)));
         let is_user = |oid: Oid, table: &Table| {
             let in_key =
@@ -114,7 +116,7 @@ impl Watcher<'_> {
             self.notes.lock(oid, AccessExclusive);
             self.lock_views(oid, table.view().is_some());
             self.notes.doubt(format!(
-                "\"{}\" is taken to call this function, and not another of its name",
+                "\"{}\" is taken to depend on this, and not on another of its name",
                 table.name
             ));
         }

@@ -61,13 +61,16 @@ impl Watcher<'_> {
         self.notes.lock(table, ShareUpdateExclusive);
         if self.db.try_index(index).is_some() {
             self.notes.lock(index, AccessExclusive);
-            self.notes.settled.push(index..index + 1);
+            self.notes.settled.insert(index);
             self.build_concurrently(table, 1);
         }
     }
 
     /// `RemoveRelations`. Of a table, all else follows from the rows that go.
     pub(super) fn before_drop(&mut self, drop: &DropRelations) {
+        if drop.kind == ObjectKind::Sequence && drop.cascade {
+            self.lock_users_of(&drop.names.iter().map(|name| name.name.clone()).collect::<Vec<_>>());
+        }
         for name in &drop.names {
             let Some(oid) = self.resolve(name) else { continue };
             let table = self.db.table_of(oid);
@@ -76,7 +79,7 @@ impl Watcher<'_> {
                 self.lock_all(parent.into_iter().chain([table]), AccessExclusive);
             } else if self.is_concurrent(table, drop.concurrently) {
                 self.lock_all([table, oid], ShareUpdateExclusive);
-                self.notes.settled.push(oid..oid + 1);
+                self.notes.settled.insert(oid);
                 self.drop_concurrently(table, &[oid]);
             } else {
                 self.lock_partitions(table, AccessExclusive);

@@ -81,7 +81,7 @@ impl Backend<'_> {
             Command::Alter(alter) => self.watch_alter(alter, notes),
             Command::Plain(Statement::Truncate { tables, cascade }) => {
                 let tables = self.truncate(tables, DropBehavior::from_cascade(*cascade))?;
-                tables.into_iter().for_each(|table| self.watcher(notes).replace_files(table));
+                tables.into_iter().for_each(|table| self.watcher(notes).truncate(table));
                 Ok(())
             }
             _ => {
@@ -206,7 +206,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn is_proven(&mut self, table: Oid, goal: &Goal) -> bool {
-        let proof = self.db.proves(table, goal, self.connection.time_zone());
+        let proof = self.db.proves(table, goal, self.connection);
         if proof == Proof::Unsure {
             let name = &self.db.table(table).name;
             self.notes.doubt(format!(

@@ -1,7 +1,5 @@
 //! What a watcher writes down, by OID, and how that becomes a [`Footprint`].
 
-use std::ops::Range;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::retype::Retyped;
@@ -31,7 +29,7 @@ pub(super) struct Notes {
     /// The first OID that the statement has given out.
     pub first: Oid,
     /// New objects for which it reads no rows, or whose stages have been written down in full.
-    pub settled: Vec<Range<Oid>>,
+    pub settled: FxHashSet<Oid>,
     pub retyped: Vec<Retyped>,
     earlier: Vec<Draft>,
     stage: Draft,

@@ -7,6 +7,7 @@
 //! | DETACH, DROP | ACCESS EXCLUSIVE | ACCESS EXCLUSIVE | ACCESS EXCLUSIVE |
 //! | DETACH CONCURRENTLY | SHARE UPDATE EXCLUSIVE | the same, and after a wait ACCESS EXCLUSIVE | there may be none |
 //!
+//! Before 14 DETACH takes only SHARE UPDATE EXCLUSIVE on the partition, but ACCESS EXCLUSIVE on its indexes.
 //! A check that proves the bound spares a table its scan. The foreign keys at either end add their own locks.
 
 use super::Watcher;
@@ -36,7 +37,7 @@ impl Watcher<'_> {
         let default = self.db.default_partition(parent).filter(|default| *default != partition)?;
         self.notes.lock(default, AccessExclusive);
         let bound = self.db.bound_condition(parent, self.db.table(partition).bound.as_ref()?)?;
-        Some((default, Goal::new(&negation(&bound))))
+        Some((default, self.db.bound_goal(parent, &negation(&bound))))
     }
 
     /// `DefineRelation`, with `check_default_partition_contents`.
@@ -73,7 +74,11 @@ impl Watcher<'_> {
         self.share_keys(parent);
         self.lock_ancestors(parent);
         if let Some(condition) = self.db.partition_condition(partition) {
-            self.validate_bound(partition, &Goal::new(&condition), Reason::PartitionConstraint);
+            self.validate_bound(
+                partition,
+                &self.db.bound_goal(parent, &condition),
+                Reason::PartitionConstraint,
+            );
         }
         if let Some((default, goal)) = default {
             self.validate_bound(default, &goal, Reason::DefaultPartition);
@@ -86,7 +91,9 @@ impl Watcher<'_> {
             return;
         };
         self.lock_all(self.db.default_partition(parent), AccessExclusive);
-        self.notes.lock(partition, if concurrently { ShareUpdateExclusive } else { AccessExclusive });
+        let is_mild = self.db.version < Version::V14;
+        self.notes
+            .lock(partition, if concurrently || is_mild { ShareUpdateExclusive } else { AccessExclusive });
         self.require_unreferenced(partition);
         if concurrently {
             let is_hashed = matches!(self.db.table(partition).bound, Some(Bound::Hash { .. }));
@@ -97,7 +104,9 @@ impl Watcher<'_> {
             self.notes.next_stage(Some(Await::Lockers(parent, AccessExclusive)));
             self.notes.lock(parent, ShareUpdateExclusive);
         }
-        self.lock_tree(partition, AccessExclusive);
+        let db = self.db;
+        self.lock_all(db.indexes_of(partition).filter(|index| db.parent(*index).is_some()), AccessExclusive);
+        self.lock_all(db.descendants(partition).into_iter().skip(usize::from(is_mild)), AccessExclusive);
     }
 
     /// The second half of a concurrent detach, when the first was interrupted.

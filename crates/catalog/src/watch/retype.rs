@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::Watcher;
 use crate::database::{Flag, Link};
 use crate::declared::TypeName;
+use crate::execute::Reliance;
 use crate::footprint::{Cause, Reason};
 use crate::lock_mode::LockMode::*;
 use crate::objects::{Column, ConstraintKind, INVALID_OID, Oid};
@@ -166,7 +167,7 @@ impl Watcher<'_> {
             self.rewrite(table, cause);
         }
         self.note_retyped(table, column, old.class() != new.class(), old.collation != new.collation);
-        if let Some(view) = self.views_reading(table, column).first() {
+        if let Some(view) = self.db.views_reading(table, column, Reliance::Possible).first() {
             self.doubt_view(*view, column, "and then this is refused");
         }
     }
@@ -229,6 +230,13 @@ impl Watcher<'_> {
             index.predicate.is_none() && index.keys.iter().all(|key| matches!(key, KeyPart::Column(_)));
         let is_key = index.key_columns().any(|key| *key == retyped.column);
         let collates_anew = retyped.collates_anew && !index.options.contains("collate ");
+        // GIN stores an array's elements, so its type never seems to be the column's.
+        let is_array = self
+            .db
+            .table(retyped.table)
+            .column(&retyped.column)
+            .is_some_and(|own| self.db.attribute(own).base_type.is_some_and(|base| base.is_array));
+        let is_plain = is_plain && !(is_array && index.options.starts_with("gin"));
         is_plain && self.db.parent(oid).is_none() && !(is_key && (retyped.compares_anew || collates_anew))
     }
 
@@ -236,10 +244,11 @@ impl Watcher<'_> {
     fn remake_key(&mut self, key: Oid, validates: bool, searched: &mut FxHashSet<Oid>) {
         let row = self.db.constraint(key);
         if let ConstraintKind::ForeignKey { target, .. } = row.kind {
-            let mode =
-                if self.db.has_flag(key, Flag::NotEnforced) { ShareRowExclusive } else { AccessExclusive };
-            self.notes.lock(row.table, AccessExclusive);
-            self.notes.lock(target, mode);
+            let has_triggers = self.has_key_triggers(key, target);
+            if row.parent.is_none() {
+                self.lock_partitions(row.table, AccessExclusive);
+            }
+            self.notes.lock(target, if has_triggers { AccessExclusive } else { ShareRowExclusive });
         }
         if validates && !self.db.has_flag(key, Flag::NotValid) {
             self.validate(row, searched);

@@ -15,8 +15,16 @@ use crate::statement::{Name, QualifiedName};
 use crate::version::Version;
 
 impl Watcher<'_> {
-    /// A table and its indexes get new files, as in TRUNCATE.
-    pub(super) fn replace_files(&mut self, table: Oid) {
+    pub(super) fn truncate(&mut self, table: Oid) {
+        self.replace_files(table);
+        if self.db.version < Version::V14 {
+            // `InitResultRelInfo` wants the partition constraint.
+            self.lock_ancestors(table);
+        }
+    }
+
+    /// A table and its indexes get new, empty files.
+    fn replace_files(&mut self, table: Oid) {
         self.notes.lock(table, AccessExclusive);
         if self.has_rows(table) {
             self.lock_all(self.db.indexes_of(table), AccessExclusive);
@@ -59,6 +67,9 @@ impl Watcher<'_> {
                     }
                 }
             }
+            Utility::Grant(names) if self.db.version >= Version::V18 => {
+                names.iter().for_each(|name| self.lock_named(name, AccessShare))
+            }
             Utility::DropIfThere(table) if self.find_table(table).is_some() => {
                 self.lock_named(table, AccessExclusive);
                 self.notes.doubt(
@@ -74,7 +85,7 @@ impl Watcher<'_> {
                     self.validate_domain(domain);
                 }
             }
-            Utility::Lock(..) | Utility::DropIfThere(_) | Utility::Alone => {}
+            Utility::Lock(..) | Utility::Grant(_) | Utility::DropIfThere(_) | Utility::Alone => {}
         }
     }
 

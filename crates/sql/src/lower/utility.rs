@@ -122,6 +122,9 @@ pub(super) fn command(node: &SyntaxNode) -> Result<Option<Command>> {
         CREATE_POLICY | ALTER_POLICY | DROP_POLICY | CREATE_RULE | ALTER_RULE | DROP_RULE => {
             policy_or_rule(node)?
         }
+        GRANT | REVOKE => {
+            Utility::Grant(node.within(RELATION_NAME_REF).map(|name| name.qualified()).collect())
+        }
         CREATE_STATISTICS => {
             let name = node.child(STATISTICS).map(|name| name.qualified());
             return Ok(Some(Command::Note(Note::Statistics { name, table: node.find(FROM_TABLE)?.path()? })));
