@@ -9,6 +9,7 @@ mod calibration;
 mod connections;
 mod differential;
 mod fixtures;
+mod footprints;
 mod generator;
 mod index_writes;
 mod lock_table;

@@ -7,7 +7,7 @@ pub struct Scene<'a> {
     /// As it was before the statement, when the server and the simulator still agreed.
     pub catalog: Catalog,
     earlier: &'a [String],
-    sql: &'a str,
+    pub sql: &'a str,
 }
 
 /// A partition that the statement ties to a parent, or takes from it.

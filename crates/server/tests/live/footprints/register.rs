@@ -1,0 +1,113 @@
+//! Differences of footprints that are accepted, each with its reason. docs/lock-modes.md has them too.
+
+use std::ops::RangeInclusive;
+
+use pgcliff_catalog::Version;
+
+use super::compare::{Aspect, Difference};
+use crate::differential;
+use crate::scene::Scene;
+
+pub struct Accepted {
+    pub versions: RangeInclusive<Version>,
+    pub reason: &'static str,
+    /// A difference is covered if it is one of `what`, in the very statement that `arises` describes.
+    pub arises: fn(&Scene) -> bool,
+    pub what: &'static [Aspect],
+    /// Statements that show the difference.
+    pub witness: &'static str,
+}
+
+impl Accepted {
+    pub fn covers(&self, version: Version, statements: &[String], found: &Difference) -> bool {
+        self.versions.contains(&version)
+            && self.what.contains(&found.what)
+            && (self.arises)(&Scene::at(version, statements, found.statement))
+    }
+}
+
+pub const REGISTER: &[Accepted] = &[
+    Accepted {
+        versions: Version::V12..=Version::V18,
+        reason: "A query of a partitioned partition takes ACCESS SHARE on the tables above it, if it has partitions. \
+            The server also takes it to have some when the last has gone, until it is next analysed.",
+        arises: has_an_empty_partitioned_partition,
+        what: &[Aspect::WeakLocks],
+        witness: "create table t1 (a int) partition by range (a);
+        create table t2 partition of t1 default partition by range (a);
+        create table t3 partition of t2 default;
+        drop table t3;
+        create table t4 as select * from t2",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "12.3 does not lock the partitions of a table that it detaches. Later releases do.",
+        arises: |scene| {
+            scene.detaches().and_then(|tie| tie.partition).is_some_and(|table| scene.has_partitions(table))
+        },
+        what: &[Aspect::Locks],
+        witness: "create table t1 (a int) partition by range (a);
+        create table t2 partition of t1 default partition by range (a);
+        create table t3 partition of t2 default;
+        alter table t1 detach partition t2",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "To drop a partitioned index, 12.3 locks only the partitions that have one attached. Later releases lock all.",
+        arises: drops_an_invalid_index,
+        what: &[Aspect::Locks],
+        witness: "create table t1 (a int) partition by range (a);
+        create table t2 partition of t1 default;
+        create index k on only t1 (a);
+        drop index k",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "DROP STATISTICS holds no lock on its table on 12.3, and does on later releases.",
+        arises: |scene| scene.sql.starts_with("drop statistics"),
+        what: &[Aspect::Locks],
+        witness: "create table t1 (a int, b int); create statistics k on a, b from t1; drop statistics k",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V12,
+        reason: "12.3 can fail to find a partition's copy of a trigger that it is to disable.",
+        arises: |scene| {
+            scene.sql.contains("disable trigger")
+                && scene.table_after("alter table ").is_some_and(|table| scene.has_partitions(table))
+        },
+        what: &[Aspect::OnlyServerRefuses],
+        witness: "create function fire() returns trigger language plpgsql as 'begin end';
+        create table t1 (a int) partition by range (a);
+        create trigger k after insert on t1 for each row execute function fire();
+        create table t2 partition of t1 default partition by list (a);
+        alter table t1 disable trigger user",
+    },
+];
+
+fn has_an_empty_partitioned_partition(scene: &Scene) -> bool {
+    scene
+        .catalog
+        .tables()
+        .any(|(oid, table)| table.is_partitioned() && table.bound.is_some() && !scene.has_partitions(oid))
+}
+
+fn drops_an_invalid_index(scene: &Scene) -> bool {
+    scene
+        .table_after("drop index ")
+        .and_then(|oid| scene.catalog.index(oid))
+        .is_some_and(|index| !index.valid)
+}
+
+/// The register of the counters counts too: where the server stumbles, and from where its catalogs differ from ours.
+pub fn is_listed(version: Version, statements: &[String], found: &Difference) -> bool {
+    use differential::Aspect::*;
+    let arises = |statement, aspects: &[differential::Aspect]| {
+        let scene = Scene::at(version, statements, statement);
+        crate::register::REGISTER.iter().any(|entry| aspects.iter().any(|what| entry.covers(&scene, *what)))
+    };
+    let is_refusal = matches!(found.what, Aspect::OnlyServerRefuses | Aspect::OnlySimulatorRefuses);
+    REGISTER.iter().any(|entry| entry.covers(version, statements, found))
+        || (is_refusal && arises(found.statement, &[ServerFault, OnlySimulatorRefuses]))
+        || (0..=found.statement)
+            .any(|statement| arises(statement, &[ConstraintRows, ConstraintParents, Indexes]))
+}
