@@ -220,8 +220,8 @@ pub enum Alteration {
     RowSecurity(bool),
     /// SET TABLESPACE or SET ACCESS METHOD. What is None stays as it is.
     Store(Storage),
-    /// ENABLE or DISABLE TRIGGER. None for ALL and for USER.
-    Triggers(Option<Name>),
+    /// ENABLE or DISABLE TRIGGER.
+    Triggers(Switched),
     FinalizeDetach(QualifiedName),
     /// One that changes nothing that is kept, such as OWNER TO, and the lock that it needs.
     Other(LockMode),

@@ -85,6 +85,14 @@ pub enum Reindexed {
     Database,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Switched {
+    Named(Name),
+    User,
+    /// Those of foreign keys too.
+    All,
+}
+
 /// One that is not known is passed over: it may be the system's, or a serial column's sequence.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Touch {

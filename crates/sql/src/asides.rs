@@ -2,7 +2,7 @@
 //! statement's. A trace reads them all. An import reads only those of which the catalog keeps a note.
 
 use pgcliff_catalog::parsed::{Alteration, Note, Setting, Touch, Utility, Volatility};
-use pgcliff_catalog::{Command, LockMode, Name};
+use pgcliff_catalog::{Command, LockMode, Name, QualifiedName};
 
 use crate::classify::is_among;
 use crate::lower::views::reads;
@@ -64,6 +64,20 @@ fn inlined_calls(options: &[Word], body: &[Word]) -> Option<Vec<Name>> {
     is_simple.then(|| calls.map(Name::from).collect())
 }
 
+/// The tables that a body inserts into, updates or deletes from.
+fn written(body: &[Word]) -> Vec<QualifiedName> {
+    let target = |place: usize| match &body[place..] {
+        [verb, _, rest @ ..] if verb.is("insert delete merge") => Some(rest),
+        [verb, rest @ ..] if verb.is("update") => Some(rest),
+        _ => None,
+    };
+    let name = |words: &[Word]| {
+        let schema = words.first()?.name().filter(|_| words.get(1) == Some(&Word::Symbol(b'.')));
+        Some(QualifiedName { schema: schema.map(Name::from), name: qualified_name(words)?.0.into() })
+    };
+    (0..body.len()).filter_map(target).filter_map(name).collect()
+}
+
 /// CREATE FUNCTION, CREATE PROCEDURE or ALTER FUNCTION. Bodies can be long and in any language, so it is not parsed.
 pub(crate) fn function(sql: &str, purpose: Purpose) -> Option<Command> {
     let all = words(sql);
@@ -76,13 +90,13 @@ pub(crate) fn function(sql: &str, purpose: Purpose) -> Option<Command> {
     let text = after(options, "as").and_then(|rest| rest.first()?.text());
     let language = after(options, "language").and_then(|rest| rest.first()?.name().or(rest[0].text()));
     let is_sql = !standard.is_empty() || language.is_some_and(|name| name.eq_ignore_ascii_case("sql"));
+    let body = if is_sql { text.map_or_else(|| standard.to_vec(), words) } else { Vec::new() };
     let volatility = if options.iter().any(|word| word.is("immutable stable")) {
         Volatility::Steady
     } else if all[0].is("alter") && !options.iter().any(|word| word.is("volatile")) {
         return None;
     } else {
-        let calls = is_sql.then(|| inlined_calls(options, &text.map_or_else(|| standard.to_vec(), words)));
-        calls.flatten().map_or(Volatility::Volatile, Volatility::Inlined)
+        inlined_calls(options, &body).map_or(Volatility::Volatile, Volatility::Inlined)
     };
     let note = Command::Note(Note::Function {
         name: name.into(),
@@ -92,8 +106,9 @@ pub(crate) fn function(sql: &str, purpose: Purpose) -> Option<Command> {
     if !is_sql || purpose == Purpose::Schema {
         return Some(note);
     }
-    // The server analyses a body in SQL, and so locks what that reads.
-    let touch = |relation| Touch { relation, mode: LockMode::AccessShare, with_heirs: false };
-    let touches = reads(text.unwrap_or(sql)).into_iter().map(touch).collect();
+    // The server analyses a body in SQL, and so locks the tables in it.
+    let touch = |mode| move |relation| Touch { relation, mode, with_heirs: false };
+    let read = reads(text.unwrap_or(sql)).into_iter().map(touch(LockMode::AccessShare));
+    let touches = read.chain(written(&body).into_iter().map(touch(LockMode::RowExclusive))).collect();
     Some(Command::Sequence(vec![note, Command::Utility(Utility::Touch(touches))]))
 }

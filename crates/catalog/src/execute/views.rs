@@ -14,7 +14,7 @@ pub(crate) enum Reliance {
     Sure,
 }
 
-/// The names and the symbols of a query, without its strings and comments.
+/// The names and the symbols of a query, without its comments and with only a quote for each string.
 fn words(mut text: &str) -> Vec<String> {
     let (mut words, is_letter) = (Vec::new(), |c: char| c.is_alphanumeric() || c == '_');
     while let Some(first) = text.chars().next() {
@@ -30,6 +30,7 @@ fn words(mut text: &str) -> Vec<String> {
         let word;
         (word, text) = text.split_at(length);
         match first {
+            '\'' => words.push(first.into()),
             '"' => words.push(word.trim_matches('"').to_owned()),
             _ if is_letter(first) || (length == 1 && !first.is_whitespace()) => {
                 words.push(word.to_ascii_lowercase())
@@ -57,7 +58,10 @@ impl Database {
         };
         let mut uses = places(column);
         let is_label = uses.iter().any(|place| before(*place, 1) == "as");
-        uses.retain(|place| !matches!(before(*place, 1), "as" | ":") && !matches!(at(place + 1), "(" | "."));
+        uses.retain(|place| {
+            !matches!(before(*place, 1), "as" | ":") && !matches!(at(place + 1), "(" | "." | "'")
+        });
+        uses.retain(|place| before(*place, 2) != "extract");
         // A subquery or a function in FROM has columns of its own.
         let is_alone = places("select").len() == 1 && places("join").is_empty() && details.reads == [table];
         let is_sure = |place: &usize| match before(*place, 1) {
@@ -69,10 +73,12 @@ impl Database {
         let has_star = places("*")
             .into_iter()
             .any(|place| matches!(before(place, 1), "select" | "distinct" | "," | "."));
+        let is_renamed = places(name).is_empty();
         if uses.iter().any(is_sure) {
             Some(Reliance::Sure)
         } else {
-            (has_star || uses.iter().any(|place| before(*place, 1) != ".")).then_some(Reliance::Possible)
+            (has_star || uses.iter().any(|place| before(*place, 1) != "." || is_renamed))
+                .then_some(Reliance::Possible)
         }
     }
 

@@ -178,6 +178,10 @@ impl<'a> Parser<'a> {
                 (is_negated, what) => negated_if(is_negated, call(&format!("is {what}"), [left])),
             },
             "in" => call("= any", [left, Term::Array(self.within("(", ")")?.list()?)]),
+            // Each would double the term.
+            "between" if left.has(|part| matches!(part, Term::Call(name, _) if name == "and")) => {
+                return None;
+            }
             "between" => {
                 let (low, high) = (self.term(own)?, self.expect("and").and_then(|()| self.term(own))?);
                 call("and", [call(">=", [left.clone(), low]), call("<=", [left, high])])

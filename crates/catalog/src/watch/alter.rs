@@ -9,7 +9,9 @@ use crate::ddl::Scope;
 use crate::footprint::{Cause, Reason};
 use crate::lock_mode::LockMode::{self, *};
 use crate::objects::{ConstraintKind, Oid};
-use crate::parsed::{Alter, Alteration, ColumnChange, ConstraintChange, ObjectKind, Storage, Tuning};
+use crate::parsed::{
+    Alter, Alteration, ColumnChange, ConstraintChange, ObjectKind, Storage, Switched, Tuning,
+};
 use crate::statement::{Action, ConstraintDef, KeyKind, Name, Persistence, Rule};
 use crate::version::Version;
 
@@ -68,7 +70,7 @@ impl Watcher<'_> {
             Alteration::Validate(name) => self.validate_named(step, name),
             Alteration::Constraint(name, change) => self.alter_constraint(step, name, change),
             Alteration::Store(storage) => self.store(step.oid, storage),
-            Alteration::Triggers(name) => self.switch_triggers(step, name.as_ref()),
+            Alteration::Triggers(which) => self.switch_triggers(step, which),
             Alteration::FinalizeDetach(partition) => self.finalize_detach(step.oid, partition),
             _ => {}
         }
@@ -238,12 +240,18 @@ impl Watcher<'_> {
         }
     }
 
-    /// `EnableDisableTrigger` goes on to the partitions' copies of a row trigger. None is ALL or USER.
-    fn switch_triggers(&mut self, step: Step, name: Option<&Name>) {
-        let table = self.db.table(step.oid);
-        let has_copies = match name {
-            Some(name) => table.row_triggers.iter().any(|trigger| trigger.name == *name),
-            None => !table.row_triggers.is_empty(),
+    /// `EnableDisableTrigger` goes on to the partitions' copies of a row trigger.
+    fn switch_triggers(&mut self, step: Step, which: &Switched) {
+        let (db, table) = (self.db, self.db.table(step.oid));
+        let mut keys = db.linked(Link::Constraints, step.oid).chain(db.linked(Link::Referencing, step.oid));
+        let is_key = |oid| {
+            matches!(db.constraint(oid).kind, ConstraintKind::ForeignKey { .. })
+                && self.has_key_triggers(oid, step.oid)
+        };
+        let has_copies = match which {
+            Switched::Named(name) => table.row_triggers.iter().any(|trigger| trigger.name == *name),
+            Switched::User => !table.row_triggers.is_empty(),
+            Switched::All => !table.row_triggers.is_empty() || keys.any(is_key),
         };
         if has_copies && step.scope == Scope::Tree {
             self.lock_partitions(step.oid, step.mode);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use pgcliff_catalog::parsed::{
-    Alter, Alteration, ColumnChange, ConstraintChange, ObjectKind, Storage, Tuning, Using,
+    Alter, Alteration, ColumnChange, ConstraintChange, ObjectKind, Storage, Switched, Tuning, Using,
 };
 use pgcliff_catalog::{Action, Command, LockMode, Rule};
 use squawk_syntax::SyntaxKind::*;
@@ -154,7 +154,10 @@ fn alteration(node: &SyntaxNode) -> Result<Option<Alteration>> {
             Some(Alteration::Store(Storage { tablespace: None, method }))
         }
         (ENABLE_TRIGGER | ENABLE_ALWAYS_TRIGGER | ENABLE_REPLICA_TRIGGER | DISABLE_TRIGGER, _) => {
-            Some(Alteration::Triggers(node.child(TRIGGER_REF).map(|trigger| trigger.name())))
+            let several = if node.has(ALL) { Switched::All } else { Switched::User };
+            Some(Alteration::Triggers(
+                node.child(TRIGGER_REF).map_or(several, |trigger| Switched::Named(trigger.name())),
+            ))
         }
         (DETACH_PARTITION, _) => Some(Alteration::FinalizeDetach(node.path()?)),
         (
