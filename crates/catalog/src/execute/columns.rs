@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::Reliance;
 use crate::backend::Backend;
-use crate::database::{Database, Link};
+use crate::database::{Database, Flag, Link};
 use crate::ddl::{DropBehavior, Scope};
 use crate::error::{Result, refuse};
-use crate::objects::{Column, INVALID_OID, Oid};
+use crate::objects::{Column, ConstraintKind, INVALID_OID, Oid};
 use crate::parsed::{ColumnChange, Declaration, Filling, Using};
 use crate::statement::{ColumnDef, ColumnType, Name};
 use crate::version::Version;
@@ -108,18 +108,29 @@ impl Backend<'_> {
         };
         for oid in tables {
             self.change_one_column(oid, name, change)?;
-            // The column's indexes are made again, and without ONLY.
-            for index in self
-                .db
-                .list(Link::Indexes, oid)
-                .into_iter()
-                .filter(|_| matches!(change, ColumnChange::SetType { .. }))
+            if matches!(change, ColumnChange::SetType { .. }) {
+                self.remake_dependents(oid, name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A retyped column's indexes are made again without ONLY, and its checks as the parent has them.
+    fn remake_dependents(&mut self, table: Oid, column: &Name) -> Result {
+        for oid in self.db.list(Link::Indexes, table) {
+            let index = self.db.index(oid);
+            if !index.valid && index.definition.names().any(|name| name == column) {
+                self.complete_index(oid)?;
+            }
+        }
+        for oid in self.db.list(Link::Constraints, table) {
+            let row = self.db.constraint(oid);
+            let original =
+                self.db.parent(table).and_then(|parent| self.db.find_constraint(parent, &row.name));
+            if matches!(&row.kind, ConstraintKind::Check { expression, local: false, .. } if expression.names.contains(column))
+                && original.is_some_and(|original| self.db.has_flag(original, Flag::NotValid))
             {
-                if !self.db.index(index).valid
-                    && self.db.index(index).definition.names().any(|own| own == name)
-                {
-                    self.complete_index(index)?;
-                }
+                self.db.set_flag(oid, Flag::NotValid, true);
             }
         }
         Ok(())

@@ -25,6 +25,10 @@ impl Backend<'_> {
                 if let Some(name) = &constraint.name {
                     self.db.vet_not_null_name(table, column, name)?;
                 }
+                let is_new = self.db.not_null(table, column).is_none();
+                if is_new && !no_inherit && self.db.version >= Version::V18 && self.db.has_heirs(table) {
+                    self.db.require_whole_tree(table, scope)?;
+                }
                 if *no_inherit && self.db.table(table).is_partitioned() {
                     refuse!("a partitioned table cannot have a NO INHERIT constraint");
                 }

@@ -45,14 +45,19 @@ impl Backend<'_> {
         Ok(())
     }
 
-    /// ALTER COLUMN ... SET NOT NULL, which validates one that is there already.
+    /// ALTER COLUMN ... SET NOT NULL, which validates one of the table's own that is there already. From 18 on,
+    /// ONLY makes it NO INHERIT.
     pub(super) fn require_values(&mut self, table: Oid, column: &Name, scope: Scope) -> Result {
         let is_own = self.db.not_null(table, column).is_some_and(|existing| existing.no_inherit);
         if !(is_own && scope == Scope::Only) {
             self.db.vet_not_null(table, column, &Traits { not_valid: true, ..Traits::default() }, false)?;
         }
-        self.set_not_null(table, column, None, scope, Inheritance::Inherit)?;
-        self.db.validate_not_null(table, column);
+        let was_inherited = self.db.not_null(table, column).is_some_and(|existing| !existing.local);
+        let is_alone = scope == Scope::Only && self.db.version >= Version::V18 && self.db.has_heirs(table);
+        self.set_not_null(table, column, None, scope, Inheritance::from_no_inherit(is_alone))?;
+        if !was_inherited {
+            self.db.validate_not_null(table, column);
+        }
         Ok(())
     }
 
@@ -77,6 +82,11 @@ impl Backend<'_> {
 }
 
 impl Database {
+    /// Whether it is a parent in plain inheritance.
+    pub(super) fn has_heirs(&self, table: Oid) -> bool {
+        !self.table(table).is_partitioned() && self.children(table).next().is_some()
+    }
+
     pub(super) fn not_null(&self, table: Oid, column: &str) -> Option<&NotNull> {
         self.table(table).column(column)?.not_null.as_ref()
     }

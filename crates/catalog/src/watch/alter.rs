@@ -21,16 +21,30 @@ pub(super) struct Step {
     pub oid: Oid,
     pub scope: Scope,
     pub mode: LockMode,
+    /// On 12 one ADD FOREIGN KEY has the keys of all new columns validated too.
+    pub validates_all: bool,
 }
 
-pub(super) fn mode(db: &Database, alter: &Alter, relation: Oid) -> LockMode {
+fn adds_foreign_key(alteration: &Alteration) -> bool {
+    matches!(
+        alteration.action(),
+        Some(Action::AddConstraint(ConstraintDef { rule: Rule::ForeignKey { .. }, .. }))
+    )
+}
+
+impl Step {
+    pub fn new(db: &Database, alter: &Alter, oid: Oid) -> Step {
+        let validates_all = db.version < Version::V13 && alter.alterations.iter().any(adds_foreign_key);
+        Step { oid, scope: Scope::from_only(alter.only), mode: mode(db, alter, oid), validates_all }
+    }
+}
+
+fn mode(db: &Database, alter: &Alter, relation: Oid) -> LockMode {
     let is_index = alter.kind == ObjectKind::Index && db.try_index(relation).is_some();
     let needed = |alteration: &Alteration| match (alteration, alteration.action()) {
         (Alteration::SetOptions { mode, .. } | Alteration::Other(mode), _) => *mode,
-        (Alteration::Triggers(_), _)
-        | (_, Some(Action::AddConstraint(ConstraintDef { rule: Rule::ForeignKey { .. }, .. }))) => {
-            ShareRowExclusive
-        }
+        (Alteration::Triggers(_), _) => ShareRowExclusive,
+        _ if adds_foreign_key(alteration) => ShareRowExclusive,
         (_, Some(Action::Rename(_))) if is_index => ShareUpdateExclusive,
         (
             _,
@@ -79,8 +93,10 @@ impl Watcher<'_> {
     /// The objects that it has made start at OID `first`.
     pub(super) fn after_alteration(&mut self, step: Step, alteration: &Alteration, first: Oid) {
         match (alteration, alteration.action()) {
-            (Alteration::AddColumn(_, declaration, _), _) => self.after_new_column(declaration, first),
-            (_, Some(Action::Attach { partition, .. })) => self.attach(step.oid, partition),
+            (Alteration::AddColumn(_, declaration, _), _) if !step.validates_all => {
+                self.after_new_column(declaration, first)
+            }
+            (_, Some(Action::Attach { partition, .. })) => self.attach(step.oid, partition, first),
             (_, Some(Action::Detach { .. })) => self.notes.settled.extend(first..self.db.next_oid()),
             _ => {}
         }
@@ -175,6 +191,8 @@ impl Watcher<'_> {
     }
 
     fn drop_constraint(&mut self, step: Step, name: &Name) {
+        // `ATCheckPartitionsNotInUse`.
+        self.lock_partitions(step.oid, step.mode);
         let db = self.db;
         let kind = |table| db.find_constraint(table, name).map(|oid| &db.constraint(oid).kind);
         match kind(step.oid) {

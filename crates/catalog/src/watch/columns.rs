@@ -209,7 +209,8 @@ impl<'a> Watcher<'a> {
             (self.not_null(step.oid, column), self.db.table(step.oid).is_partitioned());
         if self.db.version >= Version::V18 {
             match own {
-                Some(own) if !own.valid && validates => self.validate_not_null(step, column),
+                // One that was only inherited just becomes the table's own.
+                Some(own) if !own.valid && own.local && validates => self.validate_not_null(step, column),
                 Some(_) => {}
                 None => self.pass_not_null_on(step, column, validates),
             }

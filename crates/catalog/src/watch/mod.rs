@@ -27,7 +27,7 @@ use crate::backend::Backend;
 use crate::command::Command;
 use crate::connection::Connection;
 use crate::database::Database;
-use crate::ddl::{DropBehavior, Scope};
+use crate::ddl::DropBehavior;
 use crate::error::Result;
 use crate::footprint::{Footprint, Reason};
 use crate::lock_mode::LockMode::{self, *};
@@ -96,8 +96,7 @@ impl Backend<'_> {
 
     fn watch_alter(&mut self, alter: &Alter, notes: &mut Notes) -> Result {
         let Some(oid) = self.open_altered(alter)? else { return Ok(()) };
-        let step =
-            alter::Step { oid, scope: Scope::from_only(alter.only), mode: alter::mode(self.db, alter, oid) };
+        let step = alter::Step::new(self.db, alter, oid);
         notes.lock(oid, step.mode);
         for alteration in alter.in_passes() {
             self.vet_alteration(oid, alteration)?;

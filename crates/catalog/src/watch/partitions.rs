@@ -10,9 +10,11 @@
 //! Before 14 DETACH takes only SHARE UPDATE EXCLUSIVE on the partition, but ACCESS EXCLUSIVE on its indexes.
 //! A check that proves the bound spares a table its scan. The foreign keys at either end add their own locks.
 
+use rustc_hash::FxHashSet;
+
 use super::Watcher;
 use super::notes::Await;
-use crate::database::Link;
+use crate::database::{Flag, Link};
 use crate::footprint::Reason;
 use crate::lock_mode::LockMode::*;
 use crate::objects::{ConstraintKind, Oid};
@@ -66,8 +68,8 @@ impl Watcher<'_> {
         }
     }
 
-    /// After `ATExecAttachPartition`.
-    pub(super) fn attach(&mut self, parent: Oid, name: &QualifiedName) {
+    /// After `ATExecAttachPartition`, whose new objects start at OID `first`.
+    pub(super) fn attach(&mut self, parent: Oid, name: &QualifiedName, first: Oid) {
         let Some(partition) = self.find_table(name) else { return };
         let default = self.beside_default(parent, partition);
         self.lock_tree(partition, AccessExclusive);
@@ -82,6 +84,13 @@ impl Watcher<'_> {
         }
         if let Some((default, goal)) = default {
             self.validate_bound(default, &goal, Reason::DefaultPartition);
+        }
+        // Even the copy of a key that is NOT VALID is validated.
+        let (db, mut searched) = (self.db, FxHashSet::default());
+        for key in (first..db.next_oid()).filter(|oid| db.has_flag(*oid, Flag::NotValid)) {
+            if !db.has_flag(key, Flag::NotEnforced) {
+                self.validate(db.constraint(key), &mut searched);
+            }
         }
     }
 

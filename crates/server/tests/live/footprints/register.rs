@@ -40,6 +40,31 @@ pub const REGISTER: &[Accepted] = &[
         create table t4 as select * from t2",
     },
     Accepted {
+        versions: Version::V12..=Version::V18,
+        reason: "Such a query leaves out a partition whose bound lies outside its parent's, if there is a default \
+            partition beside it. The simulator takes ACCESS SHARE on that one too.",
+        arises: has_a_partition_with_a_default_partition,
+        what: &[Aspect::WeakLocks],
+        witness: "create table t1 (a int) partition by range (a);
+        create table t2 partition of t1 for values from (40) to (50) partition by range (a);
+        create table t3 partition of t2 for values from (10) to (20);
+        create table t4 partition of t2 default;
+        create table t5 as select * from t2",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V18,
+        reason: "The server cannot drop the foreign key of a former partition that has since got an heir: it looks \
+            for the key there too. The simulator drops it.",
+        arises: drops_a_key_of_a_table_with_heirs,
+        what: &[Aspect::OnlyServerRefuses],
+        witness: "create table t1 (a int primary key);
+        create table t2 (a int, constraint k foreign key (a) references t1) partition by range (a);
+        create table t3 partition of t2 default;
+        alter table t2 detach partition t3;
+        create table t4 () inherits (t3);
+        alter table t3 drop constraint k",
+    },
+    Accepted {
         versions: Version::V12..=Version::V12,
         reason: "12.3 does not lock the partitions of a table that it detaches. Later releases do.",
         arises: |scene| {
@@ -89,6 +114,20 @@ fn has_an_empty_partitioned_partition(scene: &Scene) -> bool {
         .catalog
         .tables()
         .any(|(oid, table)| table.is_partitioned() && table.bound.is_some() && !scene.has_partitions(oid))
+}
+
+fn has_a_partition_with_a_default_partition(scene: &Scene) -> bool {
+    let has_default =
+        |oid| scene.catalog.default_partition(oid).is_some() && scene.catalog.children(oid).count() > 1;
+    scene.catalog.tables().any(|(oid, table)| table.bound.is_some() && has_default(oid))
+}
+
+fn drops_a_key_of_a_table_with_heirs(scene: &Scene) -> bool {
+    let Some(table) = scene.table_after("alter table ").filter(|_| scene.sql.contains("drop constraint"))
+    else {
+        return false;
+    };
+    !scene.is_partitioned(table) && scene.has_partitions(table) && scene.keys().any(|key| key.table == table)
 }
 
 fn drops_an_invalid_index(scene: &Scene) -> bool {

@@ -106,3 +106,14 @@ alter table by_time attach partition january for values from ('2026-01-01') to (
 create table everything (at timestamp not null) partition by range (at);
 create table legacy (at timestamp not null);
 alter table everything attach partition legacy for values from (minvalue) to (maxvalue);
+
+create table t (a int not null, b int) partition by range (a);
+create table t1 partition of t for values from (0) to (10) partition by range (a);
+create table t11 partition of t1 default;
+alter table only t add constraint pair unique (a, b);
+alter table t drop constraint pair;
+alter table t add constraint positive check (b > 0) not valid;
+create table t2 partition of t for values from (10) to (20);
+alter table t alter b type int;
+create table other (a int primary key);
+alter table other add foreign key (a) references other not valid, add column b int references other;
