@@ -92,9 +92,18 @@ impl Watcher<'_> {
 
     /// The objects that it has made start at OID `first`.
     pub(super) fn after_alteration(&mut self, step: Step, alteration: &Alteration, first: Oid) {
+        let db = self.db;
         match (alteration, alteration.action()) {
             (Alteration::AddColumn(_, declaration, _), _) if !step.validates_all => {
                 self.after_new_column(declaration, first)
+            }
+            _ if adds_foreign_key(alteration) => {
+                // `addFkRecurseReferencing` goes down as far as it makes new rows.
+                for row in (first..self.db.next_oid()).filter_map(|oid| db.try_constraint(oid)) {
+                    if self.db.table(row.table).is_partitioned() && !self.guards_partition(row) {
+                        self.lock_all(self.db.children(row.table), step.mode);
+                    }
+                }
             }
             (_, Some(Action::Attach { partition, .. })) => self.attach(step.oid, partition, first),
             (_, Some(Action::Detach { .. })) => self.notes.settled.extend(first..self.db.next_oid()),

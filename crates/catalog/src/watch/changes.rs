@@ -141,7 +141,7 @@ impl Watcher<'_> {
     }
 
     /// Whether a key's row is for a partition of the referenced table, and not of the referencing one.
-    fn guards_partition(&self, row: &Constraint) -> bool {
+    pub(super) fn guards_partition(&self, row: &Constraint) -> bool {
         row.parent.is_some_and(|parent| target_of(self.db.constraint(parent)) != target_of(row))
     }
 

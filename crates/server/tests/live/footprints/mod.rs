@@ -100,7 +100,10 @@ fn every_listed_difference_of_footprints_is_still_there() {
 fn no_volatile_function_is_missing_from_the_list() {
     let (_server, mut client, _) = crate::start();
     let is_in = |list: &str, name: &str| list.lines().any(|line| line == name);
-    for row in client.query("select proname::text from pg_proc where provolatile = 'v'", &[]).unwrap() {
+    // Older versions have a volatile `timezone` for a time of day, which its name does not tell from the others.
+    let volatile =
+        "select proname::text from pg_proc where provolatile = 'v' and prorettype <> 'timetz'::regtype";
+    for row in client.query(volatile, &[]).unwrap() {
         let name: String = row.get(0);
         let is_known = is_in(include_str!("../../../../../truth/functions/built-in.txt"), &name);
         assert!(

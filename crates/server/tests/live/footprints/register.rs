@@ -40,16 +40,40 @@ pub const REGISTER: &[Accepted] = &[
         create table t4 as select * from t2",
     },
     Accepted {
-        versions: Version::V12..=Version::V18,
-        reason: "Such a query leaves out a partition whose bound lies outside its parent's, if there is a default \
-            partition beside it. The simulator takes ACCESS SHARE on that one too.",
-        arises: has_a_partition_with_a_default_partition,
+        versions: Version::V12..=Version::V14,
+        reason: "When DETACH looks for referencing rows, it skips a partition whose bound lies outside its \
+            parent's, if there is a default partition beside it. The simulator takes ACCESS SHARE on that one too.",
+        arises: |scene| scene.detaches().is_some() && has_a_partition_with_a_default_partition(scene),
         what: &[Aspect::WeakLocks],
-        witness: "create table t1 (a int) partition by range (a);
-        create table t2 partition of t1 for values from (40) to (50) partition by range (a);
-        create table t3 partition of t2 for values from (10) to (20);
-        create table t4 partition of t2 default;
-        create table t5 as select * from t2",
+        witness: "create table t1 (a int unique, r int) partition by range (a);
+        create table t2 partition of t1 for values from (10) to (20) partition by list (a);
+        alter table t2 add constraint k foreign key (r) references t2 (a);
+        create table t3 partition of t2 default;
+        create table t4 partition of t2 for values in (20, 21);
+        alter table t2 detach partition t3",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V17,
+        reason: "ATTACH spares a default partition whose check rules out all that its parent may hold. \
+            The simulator scans it, as 18 does.",
+        arises: attaches_below_a_partition_beside_a_checked_default,
+        what: &[Aspect::Scanned],
+        witness: "create table t1 (a int not null) partition by range (a);
+        create table t2 partition of t1 for values from (20) to (30) partition by list (a);
+        create table t3 partition of t2 (check (a < 20)) default;
+        create table t4 (like t2);
+        alter table t2 attach partition t4 for values in (10, 11)",
+    },
+    Accepted {
+        versions: Version::V12..=Version::V18,
+        reason: "A view's text does not follow a renamed table. The simulator only doubts a change of type \
+            that the server refuses for the view.",
+        arises: retypes_under_an_outdated_view,
+        what: &[Aspect::OnlyServerRefuses],
+        witness: "create table t1 (a int);
+        create view k as select x.a from t1 x;
+        alter table t1 rename to t2;
+        alter table t2 alter a type bigint",
     },
     Accepted {
         versions: Version::V12..=Version::V18,
@@ -95,12 +119,12 @@ pub const REGISTER: &[Accepted] = &[
     },
     Accepted {
         versions: Version::V12..=Version::V12,
-        reason: "12.3 can fail to find a partition's copy of a trigger that it is to disable.",
+        reason: "12.3 can fail to find a partition's copy of a trigger that it is to disable, or stop short of it.",
         arises: |scene| {
             scene.sql.contains("disable trigger")
                 && scene.table_after("alter table ").is_some_and(|table| scene.has_partitions(table))
         },
-        what: &[Aspect::OnlyServerRefuses],
+        what: &[Aspect::OnlyServerRefuses, Aspect::Locks],
         witness: "create function fire() returns trigger language plpgsql as 'begin end';
         create table t1 (a int) partition by range (a);
         create trigger k after insert on t1 for each row execute function fire();
@@ -128,6 +152,21 @@ fn drops_a_key_of_a_table_with_heirs(scene: &Scene) -> bool {
         return false;
     };
     !scene.is_partitioned(table) && scene.has_partitions(table) && scene.keys().any(|key| key.table == table)
+}
+
+fn attaches_below_a_partition_beside_a_checked_default(scene: &Scene) -> bool {
+    let parent =
+        scene.attaches().map(|tie| tie.parent).filter(|parent| scene.catalog.parent(*parent).is_some());
+    let default = parent.and_then(|parent| scene.catalog.default_partition(parent));
+    default.is_some_and(|top| {
+        scene.catalog.descendants(top).iter().any(|table| scene.catalog.checks(*table).next().is_some())
+    })
+}
+
+fn retypes_under_an_outdated_view(scene: &Scene) -> bool {
+    let views = scene.catalog.tables().filter_map(|(_, table)| table.view());
+    let mut sources = views.filter_map(|view| view.query.split_once(" from ")?.1.split(' ').next());
+    scene.sql.contains(" type ") && sources.any(|name| scene.catalog.resolve(&name.into()).is_none())
 }
 
 fn drops_an_invalid_index(scene: &Scene) -> bool {

@@ -117,3 +117,4 @@ create table t2 partition of t for values from (10) to (20);
 alter table t alter b type int;
 create table other (a int primary key);
 alter table other add foreign key (a) references other not valid, add column b int references other;
+alter table t add foreign key (b) references other, replica identity full;
