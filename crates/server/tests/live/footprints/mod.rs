@@ -58,8 +58,8 @@ fn generated_statements_have_the_servers_footprints() {
             }
         }
         assert!(unlisted.is_empty(), "\n{}", unlisted.join("\n\n"));
-        // A footprint in doubt is held to less, so few may be.
-        assert!(tally.in_doubt * 50 <= tally.statements, "{tally:?}");
+        // A footprint in doubt is held to less, so few may be. A run of a few scenarios tells no share.
+        assert!(tally.in_doubt * 50 <= tally.statements.max(1000), "{tally:?}");
         println!("version {version}: {listed} scenarios ended at a listed difference, {tally:?}");
     });
 }

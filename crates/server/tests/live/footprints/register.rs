@@ -53,6 +53,14 @@ pub const REGISTER: &[Accepted] = &[
         alter table t2 detach partition t3",
     },
     Accepted {
+        versions: Version::V18..=Version::V18,
+        reason: "18 refuses one statement that both drops a column's NOT NULL and puts it in a primary key. \
+            The simulator makes it NOT NULL again.",
+        arises: |scene| scene.sql.contains("drop not null") && scene.sql.contains("primary key"),
+        what: &[Aspect::OnlyServerRefuses],
+        witness: "create table t1 (a int not null); alter table t1 add primary key (a), alter a drop not null",
+    },
+    Accepted {
         versions: Version::V12..=Version::V17,
         reason: "ATTACH spares a default partition whose check rules out all that its parent may hold. \
             The simulator scans it, as 18 does.",
