@@ -5,7 +5,7 @@ use std::rc::Rc;
 use pgcliff_catalog::{Catalog, Oid};
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::format::{counted, whole};
-use pgcliff_lab::model::system::{Concern, SystemReport};
+use pgcliff_lab::model::system::{Concern, SystemReport, Unexamined};
 use pgcliff_lab::model::{Outcome, Place, Scenario};
 use pgcliff_lab::schema::{Counts, Finding};
 use pgcliff_lab::{Basis, Severity};
@@ -164,7 +164,14 @@ impl System {
             let other = schema.examine(server, calibration.clone());
             let summary = format!("The database {name} has {}", counted(other.counts.tables as f64, "table"));
             let (Outcome::Cliff(severity), Some(worst)) = (other.outcome(), other.concerns.first()) else {
-                report.notes.push(format!("{summary}, and no finding."));
+                match other.unexamined.first() {
+                    None => report.notes.push(format!("{summary}, and no finding.")),
+                    Some(Unexamined { reason, .. }) if other.counts.tables > 0 => {
+                        let reason = format!("{summary}, which were not all examined. {reason}");
+                        report.unexamined.push(Unexamined::by_any_lab(reason));
+                    }
+                    Some(_) => report.notes.push(format!("{summary}.")),
+                }
                 continue;
             };
             let text = format!(

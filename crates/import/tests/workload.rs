@@ -156,3 +156,21 @@ fn the_advised_settings_clear_the_examples_lock_table_findings() {
     let after = report_with(&schema, None, EXAMPLE_QUERIES, &options);
     assert!(!serious(&after).iter().any(is_about_the_table), "{:?}", serious(&after));
 }
+
+#[test]
+fn no_query_is_ok_on_a_schema_that_may_lack_partitions() {
+    let severity = |schema: &str| {
+        report_with(schema, None, "select * from t", &options())["queries"][0]["severity"].clone()
+    };
+    let whole = format!("{SCHEMA} create table t0 partition of t for values with (modulus 1, remainder 0);");
+    assert_eq!(severity(&whole), "ok");
+    let loop_ = "do $$ begin for i in 1..9 loop execute format('create index on t (id)'); end loop; end $$;";
+    assert_eq!(severity(&format!("{whole} {loop_}")), "not_examined");
+}
+
+#[test]
+fn another_database_that_was_not_examined_is_not_said_to_be_clear() {
+    let report =
+        script(&format!("create table a (i int); create table b (i int);\n\\connect other\n{SCHEMA}"));
+    assert!(report.notes.iter().all(|note| !note.contains("no finding")), "{:?}", report.notes);
+}

@@ -72,6 +72,8 @@ pub struct Advisor {
     period: Option<f64>,
     unread_views: Vec<Rc<str>>,
     has_rules: bool,
+    /// Whether the import left out something that could add partitions or indexes.
+    pub(super) is_incomplete: bool,
 }
 
 impl System {
@@ -101,6 +103,7 @@ impl System {
             }
         }
         advisor.has_rules = self.log.has_rules;
+        advisor.is_incomplete = !self.log.gaps.is_empty();
         Ok(advisor)
     }
 }
@@ -128,6 +131,7 @@ impl Advisor {
             period: None,
             unread_views: Vec::new(),
             has_rules: false,
+            is_incomplete: false,
         }
     }
 
@@ -237,6 +241,11 @@ impl Advisor {
             analysis.doubts.push(
                 "The schema has rules, and what they add to this statement was not examined.".to_owned(),
             );
+        }
+        if self.is_incomplete && analysis.relation_locks.high > 0 {
+            let doubt =
+                "The import is incomplete, so its tables may have more partitions and indexes than these.";
+            analysis.doubts.push(doubt.to_owned());
         }
         let (profile, price) = self.pricer.priced(&analysis, calls_per_second);
         let outcome = match price.severity() {
