@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { buildSync, transformSync } from "esbuild";
 
 /** The binaries of web/src/bin. */
-const MODULES = ["playground", "labs", "prose", "toolbox"];
+const MODULES = ["playground", "tiles", "labs", "prose", "toolbox"];
 /** The single file needs no network, and this lets the browser see to it that it uses none. */
 const SINGLE_FILE_POLICY = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:; worker-src blob:; style-src 'unsafe-inline'; img-src data: blob:; connect-src data:; frame-src 'self' file:";
 

@@ -2,6 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
+use crate::protocol::WorkerKind;
+
 #[wasm_bindgen]
 extern "C" {
     pub type Module;
@@ -20,4 +22,9 @@ extern "C" {
     /// Where one of this build's files is.
     #[wasm_bindgen(js_name = pgcliffAddress)]
     pub fn address(file: &str) -> String;
+}
+
+/// Starts the download of a worker that is likely to be needed soon. A failure shows once it is.
+pub fn prefetch(worker: WorkerKind) {
+    wasm_bindgen_futures::spawn_local(async move { drop(load(worker.module_name()).await) });
 }

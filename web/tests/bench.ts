@@ -15,7 +15,7 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
   return (performance.now() - start) / 1000;
 }
 
-const release = site.hold([`${BUILD}labs.js`, `${BUILD}labs_bg.wasm`]);
+const release = site.hold([`${BUILD}tiles.js`, `${BUILD}tiles_bg.wasm`]);
 const { page } = await open(browser, site.url);
 await page.locator(".rail").waitFor();
 row("Until the controls, gzipped", `${(downloaded(site) / 1000).toFixed(0)} kB`, "300 kB or less");

@@ -6,12 +6,12 @@ import { BUILD, LABS, launch, open, serve, settled } from "./support.ts";
 const browser = await launch();
 after(() => browser.close());
 
-const LAB_WORKER = [`${BUILD}labs.js`, `${BUILD}labs_bg.wasm`];
+const TILE_WORKER = [`${BUILD}tiles.js`, `${BUILD}tiles_bg.wasm`];
 
 test("the controls work while the simulators are held back", async (context) => {
   const site = await serve();
   context.after(site.close);
-  const release = site.hold(LAB_WORKER);
+  const release = site.hold(TILE_WORKER);
   const { page, errors } = await open(browser, site.url);
   await page.locator('[data-key="depth"] [type=range]').press("ArrowRight");
   await page.waitForURL(/depth=2/);
@@ -30,15 +30,27 @@ test("the simulators download beside the page, not after it", async (context) =>
   context.after(site.close);
   site.hold([`${BUILD}playground_bg.wasm`]);
   const page = await browser.newPage();
-  await Promise.all([page.goto(site.url), ...LAB_WORKER.map((file) => page.waitForResponse(site.url + file))]);
+  await Promise.all([page.goto(site.url), ...TILE_WORKER.map((file) => page.waitForResponse(site.url + file))]);
   assert.equal(await page.locator(".rail").count(), 0);
+});
+
+test("a link to a lab does without the overview's worker, and a hand on a tile fetches the lab's", async (context) => {
+  const site = await serve();
+  context.after(site.close);
+  const has = (name: string): boolean => site.requests.some((path) => path.endsWith(`${name}_bg.wasm`));
+  await settled((await open(browser, `${site.url}#/upserts`)).page);
+  assert.deepEqual([has("labs"), has("tiles")], [true, false]);
+
+  const { page } = await open(browser, site.url);
+  await settled(page);
+  await Promise.all([page.locator(".tile").first().hover(), page.waitForResponse(`${site.url}${BUILD}labs_bg.wasm`)]);
 });
 
 test("simulators that do not arrive are explained, and tried again", async (context) => {
   const site = await serve();
   context.after(site.close);
   const page = await browser.newPage();
-  await page.route(/\/labs[._]/, (route) => route.abort());
+  await page.route(/\/tiles[._]/, (route) => route.abort());
   await page.goto(site.url);
   assert.match(await page.getByRole("alert").innerText(), /could not be loaded/);
   await settled(page);

@@ -9,7 +9,7 @@ after(() => browser.close());
 test("the controls show after at most 300 kB", async (context) => {
   const site = await serve();
   context.after(site.close);
-  site.hold([`${BUILD}labs.js`, `${BUILD}labs_bg.wasm`]);
+  site.hold([`${BUILD}tiles.js`, `${BUILD}tiles_bg.wasm`]);
   const { page } = await open(browser, site.url);
   await page.locator('[data-key="depth"] [type=range]').waitFor();
   assert.ok(downloaded(site) <= 300_000, `${downloaded(site)} bytes`);

@@ -47,12 +47,12 @@ fn a_lab_is_named_only_by_the_registry_and_by_its_own_pictures() {
         "crates/draw/src",
         "web/src",
     ];
-    // The last two carry what the split lab's pictures ask of the worker.
+    // The last two answer what the split lab's pictures ask of the worker.
     let allowed = [
         "labs/registry.rs",
         "web/src/pictures/",
         "draw/src/splits.rs",
-        "web/src/protocol/mod.rs",
+        "web/src/engine/inspect.rs",
         "web/src/engine/labs.rs",
     ];
     for (path, code) in folders.into_iter().flat_map(sources) {

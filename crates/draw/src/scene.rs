@@ -4,6 +4,7 @@ use plotters_backend::text_anchor::{HPos, Pos, VPos};
 use plotters_backend::{
     BackendColor, BackendStyle, BackendTextStyle, DrawingBackend, DrawingErrorKind, FontFamily, FontStyle,
 };
+use serde::{Deserialize, Serialize};
 
 /// Backends take whole coordinates, so they are given this many to a pixel. The canvas or the SVG
 /// scales them back, which also takes care of the device's pixel ratio.
@@ -12,7 +13,7 @@ const FONT: &str = "system-ui, -apple-system, 'Segoe UI', Inter, Roboto, Helveti
 
 pub(crate) type Point = (f64, f64);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pen {
     pub rgb: u32,
     pub alpha: f64,
@@ -62,7 +63,7 @@ pub(crate) fn text_width(text: &str, size: f64) -> f64 {
         * size
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Mark {
     Line(Vec<Point>),
     Rect(Point, Point),
@@ -70,7 +71,7 @@ enum Mark {
     Text(Point, String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scene {
     pub size: (f64, f64),
     marks: Vec<(Mark, Pen, Point)>,

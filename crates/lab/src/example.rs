@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn it_has_a_chart_with_its_cliffs_and_a_script() {
-        let chart = REGISTRY.run(scenario("files").into(), Detail::Curves).unwrap().report.chart;
+        let chart = TILES.run(scenario("files").into(), Detail::Curves).unwrap().report.chart;
         assert_eq!(chart.series[0].at(500.0).map(|figure| figure.value), Some(2500.0));
         assert_eq!(chart.cliffs.iter().map(|cliff| cliff.at).collect::<Vec<_>>(), [100.0, 200.0]);
         assert!(SCRIPTS.script(&scenario("files")).unwrap().to_psql().contains("::text, '500'"));

@@ -10,6 +10,8 @@ use crate::protocol::Response;
 pub struct Answer {
     /// The latest that was not a failure or mere progress. It stays while a newer one is worked out.
     pub response: Option<Rc<Response>>,
+    /// What `response` holds, if that is a report.
+    report: Option<Rc<Assessment>>,
     pub failure: Option<String>,
     pub progress: f32,
     /// Whether there is a request that has not been answered in full.
@@ -20,7 +22,7 @@ pub struct Answer {
 
 impl Answer {
     pub fn report(&self) -> Option<&Assessment> {
-        if let Some(Response::Report(report)) = self.response.as_deref() { Some(report) } else { None }
+        self.report.as_deref()
     }
 
     pub(super) fn take_in(&mut self, response: Response) {
@@ -28,14 +30,16 @@ impl Answer {
         match response {
             Response::Failed(why) => self.failure = Some(why),
             Response::Progress(progress) => self.progress = progress,
-            Response::Report(mut report) => {
-                self.progress = report.progress;
-                if let Some(previous) = self.report() {
-                    fill_gaps(&mut report, previous);
+            other => {
+                let mut report = if let Response::Report(packed) = &other { packed.unpack() } else { None };
+                if let Some(report) = &mut report {
+                    self.progress = report.progress;
+                    if let Some(previous) = self.report() {
+                        fill_gaps(report, previous);
+                    }
                 }
-                self.response = Some(Rc::new(Response::Report(report)));
+                (self.response, self.report) = (Some(Rc::new(other)), report.map(Rc::new));
             }
-            other => self.response = Some(Rc::new(other)),
         }
     }
 }

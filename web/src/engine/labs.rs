@@ -1,19 +1,31 @@
-//! The tasks of the lab worker.
+//! The tasks that run a lab.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use pgcliff_lab::model::{Cache, Imported, Inputs, Job, Scenario};
-use pgcliff_lab::suite::splits::{Inspection, Inspector};
+use pgcliff_lab::model::{Cache, Imported, Inputs, Job, Registry, Scenario};
+use pgcliff_lab::suite::splits::Inspector;
 use pgcliff_lab::suite::{DIRECTORY, REGISTRY};
 
+use super::inspect::Inspect;
 use super::{Service, Task, WRONG_WORKER};
-use crate::protocol::{Request, Response, Subject};
+use crate::protocol::{Packed, Request, Response, Subject};
 
-#[derive(Default)]
-pub struct Labs {
+pub struct Simulators {
+    registry: &'static Registry,
     cache: Cache,
+}
+
+/// All that a lab's page asks for.
+pub struct Labs {
+    simulators: Simulators,
     inspector: Rc<RefCell<Inspector>>,
+}
+
+impl Default for Labs {
+    fn default() -> Labs {
+        Labs { simulators: Simulators::new(&REGISTRY), inspector: Rc::default() }
+    }
 }
 
 pub(super) fn scenario(link: &str) -> Result<Scenario, String> {
@@ -26,30 +38,15 @@ impl Task for Job {
     }
 
     fn response(&mut self) -> Option<Response> {
-        self.has_outline().then(|| Response::Report(Box::new(self.result().clone())))
+        self.has_outline().then(|| Response::Report(Packed::new(self.result())))
     }
 }
 
-struct Inspect {
-    inspector: Rc<RefCell<Inspector>>,
-    scenario: Scenario,
-    variant: String,
-    rows: u64,
-    found: Option<Inspection>,
-}
-
-impl Task for Inspect {
-    fn step(&mut self) -> bool {
-        self.found = self.inspector.borrow_mut().step(&self.scenario, &self.variant, self.rows);
-        self.found.is_none()
+impl Simulators {
+    pub fn new(registry: &'static Registry) -> Simulators {
+        Simulators { registry, cache: Cache::default() }
     }
 
-    fn response(&mut self) -> Option<Response> {
-        Some(Response::Inspection { found: self.found.take()?, reach: Inspector::reach(&self.scenario) })
-    }
-}
-
-impl Labs {
     pub(super) fn begin_with(
         &mut self,
         request: Request,
@@ -64,32 +61,34 @@ impl Labs {
             Ok::<_, String>(inputs)
         };
         Ok(match request {
-            Request::Lab(subject, detail) => {
-                Box::new(REGISTRY.start(inputs(subject)?, detail).map_err(|problem| problem.message)?)
+            Request::Tile(subject, detail) | Request::Lab(subject, detail) => {
+                Box::new(self.registry.start(inputs(subject)?, detail).map_err(|problem| problem.message)?)
             }
             Request::Upgrade(subject) => {
-                Box::new(Response::Panels(vec![REGISTRY.upgrade(&inputs(subject)?)]))
+                Box::new(Response::Panels(vec![self.registry.upgrade(&inputs(subject)?)]))
             }
-            Request::ConstraintRows(link) => {
+            Request::ConstraintRows(link, _) => {
                 let scenario = scenario(&link)?;
                 Box::new(Response::ConstraintRows(
                     scenario.blueprint().census(scenario.version()).rows().total(),
                 ))
             }
-            Request::Inspect { link, variant, rows } => Box::new(Inspect {
-                inspector: self.inspector.clone(),
-                scenario: scenario(&link)?,
-                variant,
-                rows,
-                found: None,
-            }),
             _ => return Err(WRONG_WORKER.to_owned()),
         })
     }
 }
 
-impl Service for Labs {
+impl Service for Simulators {
     fn begin(&mut self, request: Request, _: Vec<web_sys::Blob>) -> Result<Box<dyn Task>, String> {
         self.begin_with(request, None)
+    }
+}
+
+impl Service for Labs {
+    fn begin(&mut self, request: Request, files: Vec<web_sys::Blob>) -> Result<Box<dyn Task>, String> {
+        match request {
+            Request::Inspect(order) => Ok(Box::new(Inspect::new(self.inspector.clone(), order)?)),
+            other => self.simulators.begin(other, files),
+        }
     }
 }

@@ -2,6 +2,7 @@
 //! among the tasks, and `serve` connects that to the page.
 
 mod files;
+mod inspect;
 mod labs;
 mod prose;
 mod scheduler;
@@ -9,7 +10,7 @@ mod serve;
 mod system;
 mod toolbox;
 
-pub use labs::Labs;
+pub use labs::{Labs, Simulators};
 pub use prose::Prose;
 pub use serve::serve;
 pub use toolbox::Toolbox;

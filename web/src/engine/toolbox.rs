@@ -6,10 +6,10 @@ use pgcliff_catalog::{Catalog, Patches, Version};
 use pgcliff_draw::Theme;
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::model::export;
-use pgcliff_lab::suite::{SCRIPTS, shared};
+use pgcliff_lab::suite::{REGISTRY, SCRIPTS, shared};
 use pgcliff_proof::accuracy::{self, Group};
 
-use super::labs::{Labs, scenario};
+use super::labs::{Simulators, scenario};
 use super::system::{Import, Store};
 use super::{Service, Task};
 use crate::protocol::{Packed, QueryOrder, Request, Response, Subject};
@@ -20,12 +20,17 @@ const CONSOLE_OBJECTS: u64 = 1_500_000;
 const NOT_LOADED: &str = "The imported schema is no longer loaded. Import it again.";
 const UNREADABLE: &str = "The page and its worker do not match. Reload the page.";
 
-#[derive(Default)]
 pub struct Toolbox {
-    labs: Labs,
+    labs: Simulators,
     system: Store,
     /// The shape that the console last built, by its link.
     built: Option<(String, Rc<Catalog>)>,
+}
+
+impl Default for Toolbox {
+    fn default() -> Toolbox {
+        Toolbox { labs: Simulators::new(&REGISTRY), system: Store::default(), built: None }
+    }
 }
 
 #[derive(Default)]
@@ -94,7 +99,7 @@ impl Service for Toolbox {
         Ok(Box::new(match request {
             Request::Import(order) => {
                 // Runs on the last schema would keep it in memory.
-                self.labs = Labs::default();
+                self.labs = Simulators::new(&REGISTRY);
                 return Ok(Box::new(Import::new(
                     order.unpack().ok_or(UNREADABLE)?,
                     files,
@@ -122,7 +127,8 @@ impl Service for Toolbox {
                 &SCRIPTS.probe(&scenario(&link)?).map_err(|problem| problem.message)?,
             )),
             Request::Export { link, report, address, dark } => {
-                let (scenario, report) = (scenario(&link)?, report.unpack().ok_or(UNREADABLE)?);
+                let (scenario, mut report) = (scenario(&link)?, report.unpack().ok_or(UNREADABLE)?);
+                (report.report.explanation, report.report.heat_maps) = (None, Vec::new());
                 let svg = pgcliff_draw::slide(
                     &scenario,
                     &report,
@@ -132,13 +138,15 @@ impl Service for Toolbox {
                 .to_svg();
                 Response::Exports {
                     svg,
+                    csv: export::report_csv(&report),
                     json: format!("{:#}\n", export::json(&scenario, &report, true)),
                     text: export::text(&scenario, &report, &address, false),
                 }
             }
             Request::Calibration(text) => Response::Calibration(Calibration::from_json(&text)?),
             Request::CatalogQuery => Response::Text(pgcliff_import::CATALOG_QUERY.to_owned()),
-            Request::Lab(Subject { imported: Some(scope), .. }, _)
+            Request::Tile(Subject { imported: Some(scope), .. }, _)
+            | Request::Lab(Subject { imported: Some(scope), .. }, _)
             | Request::Upgrade(Subject { imported: Some(scope), .. }) => {
                 let imported =
                     self.system.borrow().as_ref().map(|held| held.system().schema().subject(scope.table()));

@@ -174,7 +174,7 @@ pub fn Lab(PageProps { notices }: &PageProps) -> Html {
                         { advice_list(&report.advice, &|change, title| html! { <button type="button" {title} onclick={shared.go(scenario.following(change))}>{ "Try it" }</button> }) }
                     </section>
                 }
-                if let Some(report) = report.filter(|_| *sharing && answer.is_current) { <Share report={report.clone()} onclose={let sharing = sharing.setter(); move |_| sharing.set(false)} /> }
+                if let Some(Response::Report(report)) = answer.response.as_deref().filter(|_| *sharing && answer.is_current) { <Share report={report.clone()} onclose={let sharing = sharing.setter(); move |_| sharing.set(false)} /> }
                 <div class="cards">
                     { pictures::own(scenario, PicturesProps { maps, moment: at, onscrub }) }
                     if let Some(panel) = panels.first() { <div class="wide">{ card(panel) }</div> }

@@ -12,12 +12,13 @@ use yew::prelude::*;
 use super::{PageProps, filtered, provenance};
 use crate::app::{Action, Shared, Upload, use_shared};
 use crate::client::use_worker;
+use crate::loader;
 use crate::parts::answer::use_lab;
 use crate::parts::chart::Plot;
 use crate::parts::controls::Rail;
 use crate::parts::panel::Card;
 use crate::parts::text::{basis, button, failure, marked, outcome};
-use crate::protocol::{Request, Response};
+use crate::protocol::{Request, Response, WorkerKind};
 
 /// A cliff counts as near if it comes before the schema has this many times its partitions.
 const NEAR: u64 = 10;
@@ -179,7 +180,7 @@ pub fn Overview(PageProps { notices }: &PageProps) -> Html {
                 } else {
                     <p class="answer lead" role="status">{ lead(&shared, &tiles, &statuses) }</p>
                 }
-                <div class="tiles">
+                <div class="tiles" onpointerenter={|_| loader::prefetch(WorkerKind::Labs)}>
                     for (number, scenario) in tiles.iter().cloned().enumerate() {
                         <Tile {number} {scenario} statuses={statuses.dispatcher()} />
                     }

@@ -1,6 +1,6 @@
 //! The top of a lab, which an embed shows too: the answer and the main chart.
 
-use pgcliff_lab::model::{Assessment, Scenario};
+use pgcliff_lab::model::{Assessment, Place, Scenario};
 use pgcliff_lab::{Detail, Kind, Param, Value};
 use yew::prelude::*;
 
@@ -16,10 +16,9 @@ pub fn use_lab(shared: &Shared, scenario: &Scenario, detail: Detail, wanted: boo
     let is_short = scenario.lab().is_some_and(|lab| !lab.runs_long());
     let brief = shared.state.has_slid || (shared.state.dragging && is_short);
     let (problem, detail) = (scenario.validate().err(), if brief { Detail::Curves } else { detail });
-    let mut answer = use_worker(
-        (wanted && problem.is_none()).then(|| Request::Lab(shared.subject(scenario), detail)),
-        &[],
-    );
+    let request = if shared.scenario().place() == Place::Overview { Request::Tile } else { Request::Lab };
+    let mut answer =
+        use_worker((wanted && problem.is_none()).then(|| request(shared.subject(scenario), detail)), &[]);
     answer.failure = problem.map(|problem| problem.labelled(scenario)).or(answer.failure);
     answer
 }

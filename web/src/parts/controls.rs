@@ -10,7 +10,7 @@ use super::text::{marked, select};
 use crate::app::{Cause, Shared, use_shared};
 use crate::browser;
 use crate::client::use_worker;
-use crate::protocol::{Request, Response};
+use crate::protocol::{Request, Response, WorkerKind};
 
 const OVERVIEW_PRESETS: &[Preset] = &[
     Preset {
@@ -114,8 +114,9 @@ pub fn Controls(props: &ControlsProps) -> Html {
     let scenario = shared.scenario();
     let shows_volume = props.keys.contains(&NOT_NULL.name());
     // The overview takes any shape, also one that this lab refuses.
-    let census =
-        use_worker(shows_volume.then(|| Request::ConstraintRows(scenario.at(Place::Overview).link())), &[]);
+    let worker = if scenario.lab().is_some() { WorkerKind::Labs } else { WorkerKind::Tiles };
+    let request = shows_volume.then(|| Request::ConstraintRows(scenario.at(Place::Overview).link(), worker));
+    let census = use_worker(request, &[]);
     let control = |param: &'static Param| {
         let (mut label, mut note, mut value) = (param.label.to_owned(), String::new(), scenario.value(param));
         if param.key == NOT_NULL.name() {

@@ -1,7 +1,7 @@
 //! The share dialog: the link, an embed, pictures, data and plain text.
 
+use pgcliff_lab::model::Assessment;
 use pgcliff_lab::model::view::CONTROLS;
-use pgcliff_lab::model::{Assessment, export};
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, HtmlDialogElement, HtmlImageElement};
 use yew::prelude::*;
@@ -14,7 +14,7 @@ use crate::protocol::{Packed, Request, Response};
 
 #[derive(PartialEq, Properties)]
 pub struct ShareProps {
-    pub report: Assessment,
+    pub report: Packed<Assessment>,
     pub onclose: Callback<Event>,
 }
 
@@ -48,12 +48,10 @@ pub fn Share(ShareProps { report, onclose }: &ShareProps) -> Html {
         }
     });
     let (scenario, address) = (shared.scenario(), browser::address());
-    let mut lean = report.clone();
-    (lean.report.explanation, lean.report.heat_maps) = (None, Vec::new());
     let answer = use_worker(
         Some(Request::Export {
             link: scenario.link(),
-            report: Packed::new(&lean),
+            report: report.clone(),
             address: address.clone(),
             dark: shared.is_dark(),
         }),
@@ -96,12 +94,12 @@ pub fn Share(ShareProps { report, onclose }: &ShareProps) -> Html {
             { failure(answer.failure.as_ref()) }
             <header><h3>{ "Link" }</h3><Copy label="Copy" text={address.clone() + &scenario.link()} /></header>
             { code("The link", &(address.clone() + &scenario.link())) }
-            if let Some(Response::Exports { svg, json, text }) = answer.response.as_deref() {
+            if let Some(Response::Exports { svg, csv, json, text }) = answer.response.as_deref() {
                 <header>
                     <h3>{ "Picture and data" }</h3>
                     <div class="actions">
                         { save("PNG", "image/png", svg) }{ save("SVG", "image/svg+xml", svg) }
-                        { save("CSV", "text/csv", &export::report_csv(report)) }{ save("JSON", "application/json", json) }
+                        { save("CSV", "text/csv", csv) }{ save("JSON", "application/json", json) }
                     </div>
                 </header>
                 <header><h3>{ "Plain text, for pgsql-hackers" }</h3><Copy label="Copy" text={text.clone()} /></header>

@@ -1,48 +1,21 @@
 //! The split lab's pictures. One moment drives them all, and the wave chart above.
 
-use std::rc::Rc;
-
-use pgcliff_btree::split::Strategy;
-use pgcliff_draw::{Scene, splits};
+use pgcliff_draw::splits;
 use pgcliff_lab::Variant;
-use pgcliff_lab::format::{percent, whole};
-use pgcliff_lab::suite::splits::{BULK_ROWS, INFO, Inspection, ROWS};
+use pgcliff_lab::format::whole;
+use pgcliff_lab::suite::splits::{BULK_ROWS, ROWS};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::PicturesProps;
 use crate::app::use_shared;
 use crate::client::use_worker;
-use crate::parts::canvas::use_scene;
+use crate::parts::canvas::{paint, use_scene, use_size};
 use crate::parts::panel::table;
 use crate::parts::text::{button, select};
-use crate::protocol::{Request, Response};
+use crate::protocol::{InspectOrder, Request, Response};
 
 const SCRUBBER_STEPS: u64 = 400;
-
-fn inspection(response: &Option<Rc<Response>>) -> Option<&Inspection> {
-    if let Some(Response::Inspection { found, .. }) = response.as_deref() { Some(found) } else { None }
-}
-
-fn story(split: &pgcliff_btree::Anatomy) -> String {
-    let ranking = &split.ranking;
-    let strategy = match ranking.strategy {
-        Strategy::Default => "default",
-        Strategy::ManyDuplicates => "many duplicates",
-        Strategy::SingleValue => "single value",
-        Strategy::AfterNewItem => "split after the new item",
-    };
-    let target =
-        ranking.target.map_or("an even split".to_owned(), |share| format!("{} on the left", percent(share)));
-    let page = if split.rightmost { "the rightmost leaf" } else { "a leaf" };
-    format!(
-        "Row {} overflows {page} of {} items. The aim is {target}, and the strategy is \u{201C}{strategy}\u{201D}. Of {} legal cuts, stock may pick the {} in the shaded interval; that interval is stock's alone, and each patch has its own rule. Each dot is a cut, at its distance from the aim; the larger ones have the lowest penalty.",
-        whole(u64::from(split.row) + 1),
-        split.items.len() - 1,
-        ranking.candidates.len(),
-        ranking.interval
-    )
-}
 
 #[component]
 pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) -> Html {
@@ -62,37 +35,30 @@ pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) ->
     if !shared.state.dragging {
         link_at_rest.replace(link.clone());
     }
-    let wanted = link == *link_at_rest.borrow() && scenario.validate().is_ok();
-    let request = wanted.then(|| Request::Inspect { link, variant: variant.to_owned(), rows: moment });
-    let answer = use_worker(request, &[]);
     let (heat_canvas, tree_canvas, cuts_canvas) = (use_node_ref(), use_node_ref(), use_node_ref());
+    let (map_size, cuts_size) = (use_size(&tree_canvas), use_size(&cuts_canvas));
+    let wanted = link == *link_at_rest.borrow() && scenario.validate().is_ok() && map_size.0 > 0.0;
+    let width = 1.0 / f64::from(1 << *zoom);
+    let view = (*pan * (1.0 - width), *pan * (1.0 - width) + width);
+    let order =
+        InspectOrder { link, variant: variant.to_owned(), rows: moment, view, map_size, cuts_size, dark };
+    let answer = use_worker(wanted.then_some(Request::Inspect(order)), &[]);
+    let found = use_memo(answer.response.clone(), |response| {
+        let Some(Response::Inspected(packed)) = response.as_deref() else { return None };
+        let found = packed.unpack()?;
+        paint(&tree_canvas, &found.map);
+        paint(&cuts_canvas, &found.cuts);
+        Some(found)
+    });
 
     let map = maps.iter().find(|map| map.variant == variant).cloned().unwrap_or_default();
     let plot = *use_scene(&heat_canvas, dark, (map, moment), |(map, moment), theme, size| {
         splits::heat_map(map, first as f64, *moment as f64, theme, size)
     });
-    let width = 1.0 / f64::from(1 << *zoom);
-    let view = (*pan * (1.0 - width), *pan * (1.0 - width) + width);
-    use_scene(&tree_canvas, dark, (answer.response.clone(), view), |(response, view), theme, size| {
-        (splits::tree_map(inspection(response).map_or(&[], |found| &found.levels), *view, theme, size), ())
-    });
-    use_scene(&cuts_canvas, dark, answer.response.clone(), |response, theme, size| {
-        (
-            inspection(response)
-                .and_then(|found| found.next_split.as_ref())
-                .map_or_else(|| Scene::new(size), |split| splits::anatomy(split, theme, size)),
-            (),
-        )
-    });
 
-    let (found, span) = (inspection(&answer.response), last.saturating_sub(first).max(1));
+    let (found, span) = (Option::as_ref(&found), last.saturating_sub(first).max(1));
     let split = found.and_then(|found| found.next_split.as_ref());
-    let out_of_reach = match answer.response.as_deref() {
-        Some(Response::Inspection { found, reach }) if found.levels.is_empty() => {
-            Some(format!("Single pages can be shown for an index of 1 to {} rows.", whole(*reach)))
-        }
-        _ => None,
-    };
+    let out_of_reach = found.and_then(|found| found.out_of_reach.as_deref());
     let point = {
         let onscrub = onscrub.clone();
         Callback::from(move |event: PointerEvent| {
@@ -106,29 +72,7 @@ pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) ->
     let number = |event: &InputEvent| event.target_unchecked_into::<HtmlInputElement>().value_as_number();
     let scrub = onscrub
         .reform(move |event: InputEvent| first as f64 + span as f64 * number(&event) / SCRUBBER_STEPS as f64);
-    let outcomes = split.map(|split| {
-        let row = |(outcome, variant): (&pgcliff_btree::Outcome, &Variant)| {
-            let cut = split.ranking.candidates[outcome.rank];
-            let key: String = outcome.high_key.chars().take(60).collect();
-            vec![
-                variant.label.to_owned(),
-                cut.cut.to_string(),
-                format!("{} / {}", cut.left_free, cut.right_free),
-                split.penalties[outcome.rank].to_string(),
-                outcome.penalties.to_string(),
-                key,
-                format!("{} B", outcome.high_key_size),
-            ]
-        };
-        let head = ["Policy", "Cut", "Free, left / right", "Penalty", "Cuts looked at", "High key", "Size"]
-            .map(str::to_owned)
-            .into();
-        table(
-            "Each policy's cut",
-            &[head].into_iter().chain(split.outcomes.iter().zip(INFO.variants).map(row)).collect::<Vec<_>>(),
-        )
-    });
-    let next = split.map_or(moment, |split| u64::from(split.row) + 1) as f64;
+    let next = split.map_or(moment, |split| split.rows) as f64;
     html! { <>
         <section class="card wide" aria-busy={answer.busy.to_string()}>
             <header>
@@ -142,7 +86,7 @@ pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) ->
                 <input type="range" aria-label="Time scrubber" aria-valuetext={format!("{} rows", whole(moment))} min="0" max={SCRUBBER_STEPS.to_string()} value={((moment - first.min(moment)) * SCRUBBER_STEPS + span / 2).div_euclid(span).to_string()} oninput={scrub} />
             </div>
             <h3>{ "The tree at that moment" }</h3>
-            <p>{ answer.failure.as_deref().or(out_of_reach.as_deref()).unwrap_or("Pages in key order, as high as they are full. Orange ones are at least 90% full.") }</p>
+            <p>{ answer.failure.as_deref().or(out_of_reach).unwrap_or("Pages in key order, as high as they are full. Orange ones are at least 90% full.") }</p>
             <canvas ref={&tree_canvas} class={classes!("pages", out_of_reach.is_some().then_some("empty"))} role="img" aria-label="Map of the tree's pages" />
             <div class="transport" hidden={out_of_reach.is_some()}>
                 <label>{ "Zoom" }<input type="range" min="0" max="12" value={zoom.to_string()} oninput={let zoom = zoom.setter(); move |event| zoom.set(number(&event) as u32)} /></label>
@@ -151,9 +95,9 @@ pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) ->
         </section>
         <section class="card wide anatomy">
             <header><h2>{ "The anatomy of the next split" }</h2>{ button("Next split", onscrub.reform(move |_| next)) }</header>
-            <p aria-live="polite">{ split.map(story).or(out_of_reach.clone()).unwrap_or(if answer.busy { "Growing the index…" } else { "No leaf splits in the next million rows." }.to_owned()) }</p>
+            <p aria-live="polite">{ split.map(|split| &*split.story).or(out_of_reach).unwrap_or(if answer.busy { "Growing the index…" } else { "No leaf splits in the next million rows." }) }</p>
             <canvas ref={&cuts_canvas} class={classes!("cuts", split.is_none().then_some("empty"))} role="img" aria-label="The candidate cuts of one split" />
-            { outcomes.unwrap_or_default() }
+            { split.map(|split| table("Each policy's cut", &split.outcomes)) }
         </section>
     </> }
 }

@@ -7,9 +7,9 @@ mod system;
 use std::marker::PhantomData;
 
 use pgcliff_catalog::Oid;
+use pgcliff_draw::Scene;
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::model::{Assessment, Probe};
-use pgcliff_lab::suite::splits::Inspection;
 use pgcliff_lab::{Detail, Panel};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,17 +17,22 @@ use serde::{Deserialize, Serialize};
 pub use self::system::*;
 use crate::sheet::Sheet;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum WorkerKind {
+    Tiles,
     Labs,
     Prose,
     Toolbox,
 }
 
 impl WorkerKind {
+    pub const ALL: [WorkerKind; 4] =
+        [WorkerKind::Tiles, WorkerKind::Labs, WorkerKind::Prose, WorkerKind::Toolbox];
+
     /// The name of its binary in `src/bin`, and so of its files.
     pub fn module_name(self) -> &'static str {
         match self {
+            WorkerKind::Tiles => "tiles",
             WorkerKind::Labs => "labs",
             WorkerKind::Prose => "prose",
             WorkerKind::Toolbox => "toolbox",
@@ -84,7 +89,7 @@ pub struct Subject {
 }
 
 /// A value that is encoded by itself. Only the modules that pack or unpack it hold the code for its type,
-/// which keeps what is the toolbox's out of the lab worker.
+/// which keeps each module to what is its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Packed<T>(Vec<u8>, PhantomData<T>);
 
@@ -98,19 +103,49 @@ impl<T: Serialize + DeserializeOwned> Packed<T> {
     }
 }
 
+/// A look into a lab's mechanism at one place on its timeline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InspectOrder {
+    pub link: String,
+    pub variant: String,
+    pub rows: u64,
+    /// The share of the key range that the map shows.
+    pub view: (f64, f64),
+    pub map_size: (f64, f64),
+    pub cuts_size: (f64, f64),
+    pub dark: bool,
+}
+
+/// What it found, ready to show.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspected {
+    pub map: Scene,
+    pub cuts: Scene,
+    /// Why there are no pages to show.
+    pub out_of_reach: Option<String>,
+    pub next_split: Option<NextSplit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NextSplit {
+    /// How many the index has once it is made.
+    pub rows: u64,
+    pub story: String,
+    /// A table of each policy's cut.
+    pub outcomes: Vec<Vec<String>>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
+    /// As much of a lab as the overview shows.
+    Tile(Subject, Detail),
     Lab(Subject, Detail),
     Upgrade(Subject),
-    /// How many rows `pg_constraint` has with this link's shape.
-    ConstraintRows(String),
+    /// How many rows `pg_constraint` has with this link's shape, asked of the worker that the page has anyway.
+    ConstraintRows(String, WorkerKind),
     /// The explanation of the lab with this name, as HTML.
     Prose(String),
-    Inspect {
-        link: String,
-        variant: String,
-        rows: u64,
-    },
+    Inspect(InspectOrder),
     Import(Packed<ImportOrder>),
     /// The imported files' statements, for PGlite.
     Rehearsal,
@@ -138,12 +173,14 @@ impl Request {
     pub fn worker(&self) -> WorkerKind {
         match self {
             // An imported schema stays in the worker that read it.
-            Request::Lab(subject, _) | Request::Upgrade(subject) if subject.imported.is_some() => {
+            Request::Tile(subject, _) | Request::Lab(subject, _) | Request::Upgrade(subject)
+                if subject.imported.is_some() =>
+            {
                 WorkerKind::Toolbox
             }
-            Request::Lab(..) | Request::Upgrade(_) | Request::ConstraintRows(_) | Request::Inspect { .. } => {
-                WorkerKind::Labs
-            }
+            Request::Tile(..) | Request::Upgrade(_) => WorkerKind::Tiles,
+            Request::ConstraintRows(_, beside) => *beside,
+            Request::Lab(..) | Request::Inspect(_) => WorkerKind::Labs,
             Request::Prose(_) => WorkerKind::Prose,
             Request::Import(_)
             | Request::Rehearsal
@@ -163,23 +200,15 @@ impl Request {
 pub enum Response {
     Failed(String),
     Progress(f32),
-    Report(Box<Assessment>),
+    Report(Packed<Assessment>),
     Panels(Vec<Panel>),
     ConstraintRows(u64),
-    Inspection {
-        found: Inspection,
-        /// The most rows at which the index can be looked into.
-        reach: u64,
-    },
+    Inspected(Packed<Inspected>),
     System(SystemSheet),
     Sheet(Packed<Sheet>),
     Text(String),
     Probe(Packed<Probe>),
-    Exports {
-        svg: String,
-        json: String,
-        text: String,
-    },
+    Exports { svg: String, csv: String, json: String, text: String },
     Calibration(Calibration),
 }
 

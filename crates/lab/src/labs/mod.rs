@@ -28,4 +28,4 @@ pub mod splits;
 pub mod upserts;
 pub(crate) mod writes;
 
-pub use registry::{DIRECTORY, REGISTRY, SCRIPTS, stalls};
+pub use registry::{DIRECTORY, REGISTRY, SCRIPTS, TILES, stalls};

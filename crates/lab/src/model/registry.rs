@@ -13,14 +13,17 @@ use super::{findings, upgrade};
 
 pub struct Registry(pub(crate) &'static [&'static dyn Runner]);
 
-/// Declares a list of labs three times over: `DIRECTORY` describes them, `REGISTRY` runs them, and `SCRIPTS`
-/// writes their SQL. A program holds only those that it touches.
+/// Declares a list of labs four times over: `DIRECTORY` describes them, `REGISTRY` runs them, `TILES` runs
+/// as much as the overview shows, and `SCRIPTS` writes their SQL. A program holds only those that it touches.
 macro_rules! register {
     ($($lab:ty),+ $(,)?) => {
         pub static DIRECTORY: $crate::model::Directory =
             $crate::model::Directory(&[$(<$lab as $crate::model::lab::Lab>::INFO),+]);
         pub static REGISTRY: $crate::model::Registry =
-            $crate::model::Registry(&[$($crate::model::runner::Erased::<$lab>::RUNNER),+]);
+            $crate::model::Registry(&[$($crate::model::runner::Erased::<$lab, true>::RUNNER),+]);
+        #[doc(hidden)]
+        pub static TILES: $crate::model::Registry =
+            $crate::model::Registry(&[$($crate::model::runner::Erased::<$lab, false>::RUNNER),+]);
         pub static SCRIPTS: $crate::model::Scripts =
             $crate::model::Scripts { registry: &REGISTRY, writers: &[$($crate::model::scripts::writer::<$lab>()),+] };
     };

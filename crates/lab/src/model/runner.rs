@@ -57,12 +57,13 @@ pub(crate) trait Running {
     fn heat_map(&self) -> Option<HeatMap>;
 }
 
-pub(crate) struct Erased<L>(PhantomData<fn() -> L>);
+/// One that is not `WHOLE` gives answers and curves, but no explanation and no say in an import.
+pub(crate) struct Erased<L, const WHOLE: bool>(PhantomData<fn() -> L>);
 
-impl<L: Lab> Erased<L> {
+impl<L: Lab, const WHOLE: bool> Erased<L, WHOLE> {
     pub const RUNNER: &'static dyn Runner = {
         assert!(L::FITS_BUDGET.is_some() == L::INFO.extras.budget.is_some(), "a budget needs both parts");
-        &Erased::<L>(PhantomData)
+        &Erased::<L, WHOLE>(PhantomData)
     };
 
     fn case(inputs: &Inputs) -> Case<L> {
@@ -70,7 +71,7 @@ impl<L: Lab> Erased<L> {
     }
 }
 
-impl<L: Lab> Runner for Erased<L> {
+impl<L: Lab, const WHOLE: bool> Runner for Erased<L, WHOLE> {
     fn info(&self) -> &'static Info {
         L::INFO
     }
@@ -92,11 +93,11 @@ impl<L: Lab> Runner for Erased<L> {
     }
 
     fn explain(&self, inputs: &Inputs, results: &Results) -> Explanation {
-        L::explain(&Self::case(inputs), results)
+        if WHOLE { L::explain(&Self::case(inputs), results) } else { Explanation::default() }
     }
 
     fn questions(&self, inputs: &Inputs) -> Vec<Question> {
-        L::questions(&Self::case(inputs))
+        if WHOLE { L::questions(&Self::case(inputs)) } else { Vec::new() }
     }
 
     fn fits_budget(&self, inputs: &Inputs, limit: f64) -> bool {
@@ -116,7 +117,7 @@ impl<L: Lab> Runner for Erased<L> {
     }
 
     fn further(&self, inputs: &Inputs) -> Vec<Scenario> {
-        L::further(&Self::case(inputs))
+        if WHOLE { L::further(&Self::case(inputs)) } else { Vec::new() }
     }
 }
 

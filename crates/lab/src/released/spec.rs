@@ -134,7 +134,7 @@ fn measure<L: Lab>(inputs: &Inputs, variant: &str, metric: Option<&str>) -> Poin
 }
 
 fn judgement<L: Lab>(inputs: &Inputs) -> Judgement {
-    let (case, lab) = (case::<L>(inputs), Erased::<L>::RUNNER);
+    let (case, lab) = (case::<L>(inputs), Erased::<L, true>::RUNNER);
     let stock = Measured { variant: &Variant::STOCK, figures: case.figures(L::Variant::STOCK, Wanted::All) };
     lab.judgement(&case, lab.grades(&case), &[stock])
 }
@@ -182,7 +182,7 @@ impl Spec {
             lacks: |scenario| in_lab::<L>(scenario).lacks(),
             measure: measure::<L>,
             severity: |inputs| {
-                let grades = Erased::<L>::RUNNER.grades(&case::<L>(inputs));
+                let grades = Erased::<L, true>::RUNNER.grades(&case::<L>(inputs));
                 grades.iter().map(|grade| grade.severity).max().unwrap_or_default()
             },
             verdict: |inputs| judgement::<L>(inputs).answer.verdict(),

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use super::fault::Fault;
 use crate::protocol::{Ask, ChannelId, Reply, Request, Response, Ticket, WorkerKind};
 
-/// A lab worker that has been silent for so long is deep in one step, and cannot hear that the step is
+/// A worker that has been silent for so long is deep in one step, and cannot hear that the step is
 /// no longer wanted. Guessed: several times the gap between the partial replies of a healthy one.
 const STUCK_MS: f64 = 400.0;
 
@@ -62,6 +62,13 @@ enum Status {
     Running,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Worker {
+    status: Status,
+    /// When it last showed a sign of life, or was last given work after being idle.
+    heard_at: f64,
+}
+
 /// A request that has not been answered in full.
 struct Open<F> {
     ticket: Ticket,
@@ -77,13 +84,10 @@ impl<F> Open<F> {
 }
 
 pub struct Machine<F> {
-    labs: Status,
-    prose: Status,
-    toolbox: Status,
+    /// In the order of `WorkerKind`.
+    workers: [Worker; WorkerKind::ALL.len()],
     open: BTreeMap<ChannelId, Open<F>>,
     last_ticket: Ticket,
-    /// When the lab worker last showed a sign of life, or was last given work after being idle.
-    labs_heard_at: f64,
     /// The last import that succeeded, for a toolbox that has to start again.
     import: Option<Order<F>>,
 }
@@ -91,12 +95,9 @@ pub struct Machine<F> {
 impl<F> Default for Machine<F> {
     fn default() -> Self {
         Machine {
-            labs: Status::Absent,
-            prose: Status::Absent,
-            toolbox: Status::Absent,
+            workers: Default::default(),
             open: BTreeMap::new(),
             last_ticket: Ticket::default(),
-            labs_heard_at: 0.0,
             import: None,
         }
     }
@@ -105,10 +106,12 @@ impl<F> Default for Machine<F> {
 impl<F: Clone> Machine<F> {
     /// `now` is in milliseconds, from any origin.
     pub fn handle(&mut self, event: Event<F>, now: f64) -> Vec<Command<F>> {
-        if matches!(event, Event::Started(WorkerKind::Labs) | Event::Replied(WorkerKind::Labs, _))
-            || self.open_on(WorkerKind::Labs).next().is_none()
-        {
-            self.labs_heard_at = now;
+        for worker in WorkerKind::ALL {
+            if matches!(event, Event::Started(from) | Event::Replied(from, _) if from == worker)
+                || self.open_on(worker).next().is_none()
+            {
+                self.workers[worker as usize].heard_at = now;
+            }
         }
         let mut commands = match event {
             Event::Asked(channel, order) => self.replace(channel, Some(order), now),
@@ -117,7 +120,7 @@ impl<F: Clone> Machine<F> {
             Event::Replied(worker, reply) => self.replied(worker, reply),
             Event::Failed(worker, fault) => self.failed(worker, fault),
         };
-        for worker in [WorkerKind::Labs, WorkerKind::Prose, WorkerKind::Toolbox] {
+        for worker in WorkerKind::ALL {
             if *self.status(worker) == Status::Absent && self.open_on(worker).next().is_some() {
                 *self.status(worker) = Status::Starting;
                 commands.push(Command::Start(worker));
@@ -127,11 +130,7 @@ impl<F: Clone> Machine<F> {
     }
 
     fn status(&mut self, worker: WorkerKind) -> &mut Status {
-        match worker {
-            WorkerKind::Labs => &mut self.labs,
-            WorkerKind::Prose => &mut self.prose,
-            WorkerKind::Toolbox => &mut self.toolbox,
-        }
+        &mut self.workers[worker as usize].status
     }
 
     fn open_on(&self, worker: WorkerKind) -> impl Iterator<Item = (ChannelId, &Open<F>)> {
@@ -147,8 +146,8 @@ impl<F: Clone> Machine<F> {
             && *self.status(worker) == Status::Running
         {
             // The toolbox is never given up for being slow: it would take the imported schema with it.
-            if worker == WorkerKind::Labs && now - self.labs_heard_at > STUCK_MS {
-                self.labs = Status::Absent;
+            if worker != WorkerKind::Toolbox && now - self.workers[worker as usize].heard_at > STUCK_MS {
+                *self.status(worker) = Status::Absent;
                 commands.push(Command::Stop(worker));
             } else if new_worker != Some(worker) {
                 commands.push(Command::Post { worker, ask: Ask::Cancel(channel), files: Vec::new() });
@@ -169,7 +168,7 @@ impl<F: Clone> Machine<F> {
     fn started(&mut self, worker: WorkerKind) -> Vec<Command<F>> {
         match &self.import {
             Some(import) if worker == WorkerKind::Toolbox => {
-                self.toolbox = Status::Restoring;
+                self.workers[worker as usize].status = Status::Restoring;
                 vec![post(ChannelId::RESTORE, self.last_ticket, import)]
             }
             _ => self.run(worker),
