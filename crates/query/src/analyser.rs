@@ -47,7 +47,7 @@ const OTHER_WORDS: &str = "abort alter analyse analyze begin call checkpoint clo
 /// assert_eq!((analysis.partitions_planned.value, analysis.partitions_scanned.value), (2, 1));
 /// ```
 pub struct Analyser {
-    schema: Schema,
+    pub(crate) schema: Schema,
     prepared: HashMap<Name, Statement>,
 }
 
@@ -62,6 +62,13 @@ impl Analyser {
 
     /// Takes one statement. A PREPARE is also remembered, for the EXECUTEs that follow it.
     pub fn analyse(&mut self, sql: &str) -> Result<Analysis> {
+        let (call, kind) = self.read(sql)?;
+        let mut analysis = self.analyse_call(sql, &call)?;
+        analysis.is_prepared |= kind == SyntaxKind::PREPARE;
+        Ok(analysis)
+    }
+
+    pub(crate) fn read(&mut self, sql: &str) -> Result<(Call, SyntaxKind)> {
         let start = queries::statements(sql).first().map_or(0, |range| range.start);
         let first_word = sql[start..].split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
         let is_among = |words: &str| words.split(' ').any(|word| word.eq_ignore_ascii_case(first_word));
@@ -73,9 +80,7 @@ impl Analyser {
         if node.kind() == SyntaxKind::PREPARE {
             self.prepared.insert(node.find(SyntaxKind::PREPARED_STATEMENT)?.name(), call.statement.clone());
         }
-        let mut analysis = self.analyse_call(sql, &call)?;
-        analysis.is_prepared |= node.kind() == SyntaxKind::PREPARE;
-        Ok(analysis)
+        Ok((call, node.kind()))
     }
 
     fn call(&self, sql: &str, node: &SyntaxNode) -> Result<Call> {
@@ -112,7 +117,7 @@ impl Analyser {
         })
     }
 
-    fn is_forced_generic(&self) -> bool {
+    pub(crate) fn is_forced_generic(&self) -> bool {
         self.schema.settings.plan_cache_mode == PlanCacheMode::ForceGenericPlan
     }
 

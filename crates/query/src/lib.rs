@@ -25,6 +25,7 @@ mod execute;
 mod explain;
 mod expr;
 mod locks;
+mod modes;
 mod plan;
 mod prepared;
 mod query;
@@ -40,6 +41,7 @@ pub use analysis::{
 };
 pub use caches::{Backend, Caches, Statistics, Touched};
 pub use explain::{Advice, ClauseVerdict, Cure, Moment, PruningStep, Reason};
+pub use modes::{TableLock, TableLocks};
 pub use pgcliff_sql::queries::statements;
 pub use settings::{ConstraintExclusion, PlanCacheMode, Settings};
 
