@@ -56,7 +56,12 @@ impl Layout {
         let log_x = log && x.is_wide();
         let (first, last) = domain(scenario, lab, x, log_x);
         Chart {
-            x: Axis { key: x.key.to_owned(), label: x.label.to_owned(), unit: Unit::Count, log: log_x },
+            x: Axis {
+                key: x.key.to_owned(),
+                label: x.label.to_owned(),
+                unit: if x.is_in_bytes() { Unit::Bytes } else { Unit::Count },
+                log: log_x,
+            },
             y: Axis { key: metric.key.to_owned(), label: metric.label.to_owned(), unit: metric.unit, log },
             domain: (first as f64, last as f64),
             current: scenario.number(x).map(|x| x as f64),

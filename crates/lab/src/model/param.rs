@@ -2,6 +2,7 @@
 //!
 //! Code does not read a parameter through this, but through its typed [`Key`](super::Key).
 
+use super::server::MEMORY;
 use super::view::BUDGET;
 use crate::format::{parse_parts, parse_whole, whole};
 
@@ -111,6 +112,20 @@ impl Param {
     /// A budget is a limit on a measure, such as 0.5 ms. Every other number counts things.
     fn takes_fractions(&self) -> bool {
         self.key == BUDGET.name()
+    }
+
+    pub(super) fn is_in_bytes(&self) -> bool {
+        self.key == MEMORY.name() || self.key.ends_with("_bytes")
+    }
+
+    /// For a number box, in a form that [`Param::parse`] reads back.
+    pub fn shown(&self, value: &Value) -> String {
+        let Value::Whole(number) = *value else { return value.to_string() };
+        let fits = |(shift, _): &(u32, &str)| self.is_in_bytes() && number > 0 && number % (1 << shift) == 0;
+        match [(40, " TiB"), (30, " GiB"), (20, " MiB")].into_iter().find(fits) {
+            Some((shift, unit)) => whole(number >> shift) + unit,
+            None => whole(number),
+        }
     }
 
     pub fn may_be_unset(&self) -> bool {

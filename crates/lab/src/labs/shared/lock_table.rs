@@ -47,3 +47,24 @@ pub fn advice(table: &LockTable, setting: u64, gain: &str) -> Advice {
         .setting(server::MAX_LOCKS, setting)
         .taking_shared_memory(added)
 }
+
+/// How the lock table stands with one transaction's locks in it.
+#[non_exhaustive]
+pub struct Room {
+    /// What one session alone can lock.
+    pub most: u64,
+    pub severity: Severity,
+    pub advice: Option<Advice>,
+}
+
+pub fn room(server: &Scenario, needed: u64) -> Room {
+    let table = of(server);
+    let most = table.most_objects();
+    let severity = match needed {
+        _ if needed > most => Severity::Critical,
+        _ if needed as f64 * HEADROOM > most as f64 => Severity::Warning,
+        _ => return Room { most, severity: Severity::Ok, advice: None },
+    };
+    let setting = round_setting(&table, needed, LockTable::most_objects);
+    Room { most, severity, advice: setting.map(|setting| advice(&table, setting, "makes room")) }
+}

@@ -13,6 +13,7 @@ use std::ops::Range;
 
 pub use confrelid::confrelid_index_bytes;
 pub(super) use limits::{require_a_table, require_possible_schema};
+pub use lock_table::{Room, room as lock_table_room};
 use pgcliff_catalog::{AncestorCache, Patches, Version};
 
 use crate::format::whole;
