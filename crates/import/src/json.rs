@@ -6,6 +6,7 @@ use pgcliff_lab::model::system::{Milestone, SettingChange, SystemReport};
 use pgcliff_lab::schema::{Finding, SchemaReport, Traced, TreeSummary};
 use serde_json::{Value, json};
 
+use crate::migration::{self, Trace};
 use crate::workload::{Entry, Measure, Review, Rewrite};
 
 /// A number where it is one, as in `pg_settings`.
@@ -154,13 +155,27 @@ pub fn schema(report: &SchemaReport) -> Value {
     })
 }
 
+pub(crate) fn statement(traced: &Traced) -> Value {
+    let mut object = json!({"line": traced.line, "sql": traced.sql, "ok": traced.error.is_none(), "counters": Value::from_iter(traced.named())});
+    if let Some((message, line, column)) = &traced.error {
+        object["error"] = json!(format!("line {line}, column {column}: {message}"));
+    }
+    object
+}
+
+/// The part of [`effects`] that version 0.1 had.
 pub fn trace(statements: &[Traced]) -> Value {
-    let statement = |traced: &Traced| {
-        let mut object = json!({"line": traced.line, "sql": traced.sql, "ok": traced.error.is_none(), "counters": Value::from_iter(traced.named())});
-        if let Some((message, line, column)) = &traced.error {
-            object["error"] = json!(format!("line {line}, column {column}: {message}"));
-        }
-        object
-    };
     json!({"statements": statements.iter().map(statement).collect::<Value>()})
+}
+
+pub fn effects(trace: &Trace) -> Value {
+    json!({"statements": migration::json::statements(trace), "notes": trace.notes})
+}
+
+/// [`system_and_queries`], with a migration's statements.
+pub fn everything(report: &SystemReport, review: &Review, trace: &Trace) -> Value {
+    let mut object = system_and_queries(report, review);
+    object["migration"] = migration::json::statements(trace);
+    object["migration_notes"] = json!(trace.notes);
+    object
 }

@@ -8,6 +8,7 @@ mod forecast;
 mod grow;
 mod importer;
 pub mod json;
+mod migration;
 mod names;
 mod nearest;
 mod nightly;
@@ -27,6 +28,7 @@ mod workload;
 pub use facts::{RelationFacts, ServerFacts};
 pub use grow::MAX_LEAVES;
 pub use importer::{Importer, import};
+pub use migration::{Blocked, BlockedQuery, Effect, Fact, Migration, Safer, TableName, Trace, Tracer};
 pub use options::Options;
 #[doc(hidden)]
 pub use pgcliff_query as query;
@@ -35,13 +37,12 @@ pub use project::{MAX_FILES, Project};
 pub use schema::Schema;
 pub use system::System;
 pub use trace::trace;
-pub use workload::{
-    Advisor, Entry, MAX_QUERIES, Measure, Query, Review, Rewrite, Verdict, Workload, trace_and_judge,
-};
+pub use workload::{Advisor, Entry, MAX_QUERIES, Measure, Query, Review, Rewrite, Verdict, Workload};
 
-/// An application as it stood on 2026-12-25: its schema, gzipped, and ten of its queries.
+/// An application as it stood on 2026-12-25: its schema, gzipped, ten of its queries, and a migration.
 pub const EXAMPLE_SCHEMA: &[u8] = include_bytes!("../example/schema.sql.gz");
 pub const EXAMPLE_QUERIES: &str = include_str!("../example/queries.sql");
+pub const EXAMPLE_MIGRATION: &str = include_str!("../example/migration.sql");
 
 /// One read-only query whose output imports as a dump does.
 pub const CATALOG_QUERY: &str = include_str!("catalog-query.sql");

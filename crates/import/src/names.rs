@@ -13,6 +13,11 @@ pub(crate) fn qualified(table: &Table) -> QualifiedName {
     QualifiedName { schema: Some(table.schema.clone()), name: table.name.clone() }
 }
 
+/// A table's name for SQL that we write, with its schema and always in quotes.
+pub(crate) fn in_sql(table: &Table) -> String {
+    format!("{}.{}", quoted(&table.schema), quoted(&table.name))
+}
+
 /// `stem`, cut short where the suffix would not fit.
 pub(crate) fn suffixed(stem: &str, suffix: &str) -> String {
     format!("{}{suffix}", &stem[..stem.floor_char_boundary(MAX_NAME_BYTES.saturating_sub(suffix.len()))])
@@ -20,11 +25,11 @@ pub(crate) fn suffixed(stem: &str, suffix: &str) -> String {
 
 /// As a report shows it.
 pub(crate) fn shown(table: &Table) -> String {
-    if &*table.schema == "public" {
-        table.name.to_string()
-    } else {
-        format!("{}.{}", table.schema, table.name)
-    }
+    shown_in(&table.schema, &table.name)
+}
+
+pub(crate) fn shown_in(schema: &str, name: &str) -> String {
+    if schema == "public" { name.to_owned() } else { format!("{schema}.{name}") }
 }
 
 /// The table that a user means by `text`: as a report shows it, as SQL names it, or by its name alone if

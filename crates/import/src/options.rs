@@ -9,8 +9,8 @@ use crate::facts::ServerFacts;
 use crate::project::{Project, within};
 
 const DUMP_HEADER: &str = "-- Dumped from database version ";
-/// Settings that no lab reads, though an import or its queries do.
-const SESSION_SETTINGS: [&str; 10] = [
+/// Settings that no lab reads, though an import, its queries or its migration do.
+const SESSION_SETTINGS: [&str; 12] = [
     crate::random_keys::SHARED_BUFFERS,
     "timezone",
     "search_path",
@@ -21,6 +21,8 @@ const SESSION_SETTINGS: [&str; 10] = [
     "enable_partitionwise_aggregate",
     "stats_period",
     "statistics_bytes",
+    "lock_timeout",
+    "statement_timeout",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -127,7 +129,7 @@ impl Server {
                 let others = if scenario.reads_setting(&name) || name.is_empty() {
                     String::new()
                 } else {
-                    format!(" Queries also read {}.", SESSION_SETTINGS.join(", "))
+                    format!(" Queries and migrations also read {}.", SESSION_SETTINGS.join(", "))
                 };
                 scenario.configure(assignment).map_err(|problem| BadFile(problem.message + &others))?;
             }

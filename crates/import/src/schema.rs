@@ -19,13 +19,11 @@ pub struct Schema {
 
 impl Schema {
     pub(crate) fn of(catalog: Catalog, version: Version) -> Schema {
-        Schema {
-            census: Rc::new(catalog.census()),
-            catalog: Rc::new(catalog),
-            version,
-            skipped: Vec::new(),
-            notes: Vec::new(),
-        }
+        Schema::sharing(Rc::new(catalog), version)
+    }
+
+    pub(crate) fn sharing(catalog: Rc<Catalog>, version: Version) -> Schema {
+        Schema { census: Rc::new(catalog.census()), catalog, version, skipped: Vec::new(), notes: Vec::new() }
     }
 
     /// One of its tables, or all of it, for a lab.

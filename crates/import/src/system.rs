@@ -23,6 +23,8 @@ pub struct System {
     pub(crate) made: Schema,
     /// With its tables at the sizes that were asked for, or that their retention leads to.
     schema: Schema,
+    /// The same less what retention adds. A migration meets this one.
+    pub(crate) today: Schema,
     /// Retention alone changes none of these, since they are what a server would count today.
     counts: Counts,
     pub(crate) server: Server,
@@ -49,6 +51,7 @@ impl System {
         let made = Schema::of(database.catalog, version);
         let system = System {
             schema: made.clone(),
+            today: made.clone(),
             made: made.clone(),
             counts: Counts::default(),
             log: Rc::default(),
@@ -65,7 +68,14 @@ impl System {
         let with = |log: &Log| {
             let made = Schema { skipped: log.skipped.clone(), notes: log.all_notes(), ..made.clone() };
             let counts = counts::counts(&made.catalog, &made.census);
-            System { schema: made.clone(), made, counts, log: Rc::new(log.clone()), ..self.clone() }
+            System {
+                schema: made.clone(),
+                today: made.clone(),
+                made,
+                counts,
+                log: Rc::new(log.clone()),
+                ..self.clone()
+            }
         };
         let system = with(&log);
         if self.retained.is_empty() {
@@ -91,7 +101,7 @@ impl System {
     /// The same system with some tables, by name, at so many leaves.
     pub fn grown(&self, sizes: &[(String, u64)]) -> Result<System, BadFile> {
         if sizes.is_empty() && self.retained.is_empty() {
-            return Ok(System { schema: self.made.clone(), ..self.clone() });
+            return Ok(System { schema: self.made.clone(), today: self.made.clone(), ..self.clone() });
         }
         let mut catalog = Catalog::clone(&self.made.catalog);
         let (mut notes, mut chosen) = (self.made.notes.clone(), Vec::new());
@@ -106,7 +116,8 @@ impl System {
             ));
             chosen.push(table);
         }
-        let counts = counts::counts(&catalog, &catalog.census());
+        let today = Schema::of(catalog, self.made.version);
+        let (counts, mut catalog) = (counts::counts(&today.catalog, &today.census), today.catalog.clone());
         for (name, leaves) in &self.retained {
             let table = names::find(&catalog, name).filter(|table| !chosen.contains(table));
             // A table that has more today is at its worst today.
@@ -115,16 +126,17 @@ impl System {
             else {
                 continue;
             };
-            let before = self.resize(&mut catalog, table, *leaves)?;
+            let before = self.resize(Rc::make_mut(&mut catalog), table, *leaves)?;
             notes.push(format!(
                 "pg_partman's retention lets {name} grow from {} to {}. The findings are for that size.",
                 whole(before),
                 counted(*leaves as f64, "partition")
             ));
         }
-        let schema =
-            Schema { skipped: self.made.skipped.clone(), notes, ..Schema::of(catalog, self.made.version) };
-        Ok(System { schema, counts, ..self.clone() })
+        let is_as_today = Rc::ptr_eq(&catalog, &today.catalog);
+        let sized = if is_as_today { today.clone() } else { Schema::sharing(catalog, self.made.version) };
+        let schema = Schema { skipped: self.made.skipped.clone(), notes, ..sized };
+        Ok(System { schema, today, counts, ..self.clone() })
     }
 
     /// Returns how many leaves it had.

@@ -11,6 +11,7 @@ use super::state::{Action, State};
 use super::upload::Upload;
 use super::{history, touch};
 use crate::browser::{self, field};
+use crate::protocol::Extra;
 
 const DARK: &str = "(prefers-color-scheme: dark)";
 
@@ -63,13 +64,16 @@ fn listen_for_drops(state: UseReducerDispatcher<State>) -> EventListener {
     EventListener::new_with_options(&browser::window(), "drop", options, move |event| {
         let Some(dropped) = claim_files(event) else { return };
         let target = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok());
-        let is_on_queries = target.is_some_and(|target| matches!(target.closest(".workload"), Ok(Some(_))));
+        let is_on = |card| target.as_ref().is_some_and(|target| matches!(target.closest(card), Ok(Some(_))));
+        let (is_on_queries, is_on_migration) = (is_on(".workload"), is_on(".migration"));
         let (state, upload) = (state.clone(), Upload::of_drop(&dropped));
         wasm_bindgen_futures::spawn_local(async move {
             if let Some(upload) = upload.await {
                 let is_workload = is_on_queries || upload.names.iter().all(|name| name.ends_with(".csv"));
                 state.dispatch(if is_workload {
-                    Action::Workload(Some(upload))
+                    Action::Give(Extra::Queries, Some(upload))
+                } else if is_on_migration {
+                    Action::Give(Extra::Migration, Some(upload))
                 } else {
                     Action::Import(upload)
                 });

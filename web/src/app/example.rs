@@ -22,7 +22,7 @@ impl Upload {
         Upload::of_text(EXAMPLE, "")
     }
 
-    pub(super) fn is_example(&self) -> bool {
+    pub fn is_example(&self) -> bool {
         self.names == [EXAMPLE]
     }
 }

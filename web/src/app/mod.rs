@@ -30,7 +30,7 @@ use crate::pages::{
 };
 use crate::parts::frame::{Footer, Header};
 use crate::parts::text::marked;
-use crate::protocol::{ImportOrder, Packed, Request, Response, Subject, SystemSheet};
+use crate::protocol::{Extra, ImportOrder, Packed, Request, Response, Subject, SystemSheet};
 
 fn first_state() -> State {
     let mut state = State { system_dark: events::system_is_dark(), ..State::default() };
@@ -69,19 +69,23 @@ fn use_import(state: &UseReducerHandle<State>, calibration: Option<Calibration>)
         server.replace((state.schema_id(), state.scenario.settings_alone()));
     }
     let (upload, is_new) = (state.attempt.as_ref().or(state.imported.as_ref()), state.attempt.is_some());
-    let workload = state.workload.as_ref().filter(|_| !is_new);
+    let [migration, workload] = [Extra::Migration, Extra::Queries]
+        .map(|extra| state.given(extra).upload.as_ref().filter(|_| !is_new));
+    let listed = |upload: &Upload| (upload.id, upload.names.clone());
     let order = upload.map(|upload| ImportOrder {
         names: upload.names.clone(),
         upload: upload.id,
         subject: Subject { link: server.borrow().1.link(), imported: None, calibration, today: 0 },
         adopted: is_new.then(|| state.adopted.clone()),
-        workload: workload.map(|workload| (workload.id, workload.names.clone())),
+        migration: migration.map(listed),
+        workload: workload.map(listed),
         choices: if is_new { state.choices_for_new_files() } else { state.choices.clone() },
         arrangement: if is_new { Default::default() } else { state.arrangement.clone() },
     });
     let files: Vec<Blob> = upload
         .into_iter()
         .chain(&state.rehearsal)
+        .chain(migration)
         .chain(workload)
         .flat_map(|upload| upload.files.clone())
         .collect();

@@ -11,7 +11,7 @@ use super::example;
 use super::focus::{Focus, Part};
 use super::session::Session;
 use super::upload::Upload;
-use crate::protocol::{Arrangement, Choices, SessionSettings, UploadId};
+use crate::protocol::{Arrangement, Choices, Extra, SessionSettings, UploadId};
 
 /// How a scenario came about, which decides what it does to the browser's history.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,6 +23,14 @@ pub enum Cause {
     Choice,
     /// The control of the parameter with this key, which may pass through many values in one gesture.
     Control(&'static str),
+}
+
+/// Queries or a migration.
+#[derive(Clone, Default, PartialEq)]
+pub struct Given {
+    /// The files that the report rests on.
+    pub upload: Option<Upload>,
+    pub pasted: AttrValue,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -59,9 +67,8 @@ pub struct State {
     pub(super) arrangement: Arrangement,
     /// How far down the report was when it was left.
     pub(super) scrolled: f64,
-    /// The files of queries that the report rests on.
-    pub workload: Option<Upload>,
-    pub pasted_queries: AttrValue,
+    /// In the order of `Extra`.
+    pub(super) extras: [Given; 2],
     /// The text in the query editor.
     pub query: AttrValue,
     /// Which of its pruning steps is shown.
@@ -101,8 +108,8 @@ pub enum Action {
     /// Gives a table so many leaves, or those that it was imported with.
     Resize(String, Option<u64>),
     Configure(SessionSettings),
-    Workload(Option<Upload>),
-    PasteQueries(AttrValue),
+    Give(Extra, Option<Upload>),
+    PasteExtra(Extra, AttrValue),
     EditQuery(AttrValue),
     ShowStep(Option<usize>),
     Calibrate(Option<String>),
@@ -112,6 +119,10 @@ pub enum Action {
 impl State {
     pub fn is_embed(&self) -> bool {
         self.scenario.get(EMBED)
+    }
+
+    pub fn given(&self, extra: Extra) -> &Given {
+        &self.extras[extra as usize]
     }
 
     /// The imported part that the scenario was opened for, whether or not that import is still loaded.
@@ -210,13 +221,15 @@ impl Reducible for State {
                 state.imported = state.attempt.take().or(state.imported);
                 (state.focus, state.arrangement, state.scrolled) = (None, Arrangement::default(), 0.0);
                 state.choose(state.choices_for_new_files());
+                state
+                    .extras
+                    .iter_mut()
+                    .for_each(|given| drop(given.upload.take_if(|upload| upload.is_example())));
                 if state.imported.as_ref().is_some_and(Upload::is_example) {
-                    state.workload = state.imported.clone();
+                    state.extras[Extra::Queries as usize].upload = state.imported.clone();
                     if state.query.is_empty() {
                         state.query = example::QUERY.into();
                     }
-                } else {
-                    state.workload.take_if(|workload| workload.is_example());
                 }
                 let scenario = state.scenario.on_server(&DIRECTORY.parse(&server).scenario);
                 state.set(scenario, Cause::Choice);
@@ -244,8 +257,8 @@ impl Reducible for State {
                 state.arrangement.growing = Some(table);
             }
             Action::Configure(session) => state.choose(Choices { session, ..state.choices.clone() }),
-            Action::Workload(upload) => state.workload = upload,
-            Action::PasteQueries(text) => state.pasted_queries = text,
+            Action::Give(extra, upload) => state.extras[extra as usize].upload = upload,
+            Action::PasteExtra(extra, text) => state.extras[extra as usize].pasted = text,
             Action::EditQuery(text) => (state.query, state.step) = (text, None),
             Action::ShowStep(step) => state.step = step,
             Action::Calibrate(file) => state.calibration_file = file,

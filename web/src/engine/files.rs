@@ -1,6 +1,8 @@
 //! Reading the files that travel beside a message.
 
-use pgcliff_import::{BadFile, EXAMPLE_QUERIES, EXAMPLE_SCHEMA, MAX_BYTES, Project, Workload};
+use pgcliff_import::{
+    BadFile, EXAMPLE_MIGRATION, EXAMPLE_QUERIES, EXAMPLE_SCHEMA, MAX_BYTES, Migration, Project, Workload,
+};
 use web_sys::Blob;
 
 use crate::protocol::EXAMPLE;
@@ -40,14 +42,26 @@ pub(super) fn project(names: &[String], files: &[Blob]) -> Result<Project, BadFi
     Ok(project)
 }
 
+/// A file's name and bytes, unless it stands for the example's.
+fn or_example<'a>(name: &'a str, file: &Blob, example: &str) -> Result<(&'a str, Vec<u8>), BadFile> {
+    Ok(if name == EXAMPLE && file.size() == 0.0 { ("", example.into()) } else { (name, bytes(name, file)?) })
+}
+
 pub(super) fn workload(names: &[String], files: &[Blob]) -> Result<Workload, BadFile> {
     let mut workload = Workload::default();
     for (name, file) in names.iter().zip(files) {
-        if name == EXAMPLE && file.size() == 0.0 {
-            workload.add("", EXAMPLE_QUERIES.into())?;
-        } else {
-            workload.add(name, bytes(name, file)?)?;
-        }
+        let (name, content) = or_example(name, file, EXAMPLE_QUERIES)?;
+        workload.add(name, content)?;
     }
     Ok(workload)
+}
+
+pub(super) fn migration(names: &[String], files: &[Blob]) -> Result<Migration, BadFile> {
+    let mut migration = Migration::default();
+    for (name, file) in names.iter().zip(files) {
+        let (name, content) = or_example(name, file, EXAMPLE_MIGRATION)?;
+        migration.add(name, content)?;
+    }
+    migration.put_in_order();
+    Ok(migration)
 }

@@ -9,6 +9,7 @@ mod scheduler;
 mod serve;
 mod system;
 mod toolbox;
+mod tracing;
 
 pub use labs::{Labs, Simulators};
 pub use prose::Prose;

@@ -4,14 +4,16 @@
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
-use pgcliff_import::{Advisor, BadFile, Importer, Options, Review, System, Workload};
+use pgcliff_catalog::Patches;
+use pgcliff_import::{Advisor, BadFile, Importer, Options, Review, System, Trace, Workload};
 use pgcliff_lab::model::Scenario;
 use pgcliff_lab::model::system::SystemReport;
 use web_sys::Blob;
 
 use super::Task;
-use super::files::{bytes, project, workload};
+use super::files::{bytes, migration, project, workload};
 use super::labs::scenario;
+use super::tracing::Tracing;
 use crate::protocol::{
     Choices, ImportOrder, Packed, Response, SessionSettings, Subject, SystemSheet, UploadId,
 };
@@ -51,6 +53,13 @@ struct Reviewed {
     review: Rc<Result<Review, String>>,
 }
 
+#[derive(Clone)]
+struct Traced {
+    /// Of the migration, and of the queries that were held against it.
+    uploads: (UploadId, Option<UploadId>),
+    trace: Rc<Result<Trace, String>>,
+}
+
 /// It is replaced only by an import that succeeds.
 #[derive(Clone)]
 pub(super) struct Held {
@@ -58,6 +67,7 @@ pub(super) struct Held {
     shaped: Shaped,
     examined: Examined,
     reviewed: Option<Reviewed>,
+    traced: Option<Traced>,
 }
 
 impl Held {
@@ -88,6 +98,7 @@ enum Stage {
     /// With no importer where the files are loaded already.
     Reading(Option<Box<Importer>>),
     Judging(Box<(Held, Reviewing)>),
+    Tracing(Box<(Held, Tracing)>),
     Done(Response),
 }
 
@@ -191,12 +202,14 @@ impl Import {
         };
 
         let wanted = self.order.workload.as_ref();
+        let traced = held.as_ref().and_then(|held| held.traced.clone());
+        let traced = traced.filter(|traced| Some(traced.uploads) == self.uploads_to_trace());
         let mut reviewed = held
             .and_then(|held| held.reviewed)
             .filter(|reviewed| wanted.is_some_and(|(id, _)| *id == reviewed.workload));
         let mut reviewing = None;
-        if let Some((id, names)) = wanted.filter(|_| reviewed.is_none()) {
-            match workload(names, &self.files[self.files.len().saturating_sub(names.len())..]) {
+        if let Some((id, _)) = wanted.filter(|_| reviewed.is_none()) {
+            match self.workload() {
                 Ok(workload) => {
                     reviewing =
                         Some(Reviewing { id: *id, workload, advisor: advisor()?, review: Review::default() })
@@ -204,11 +217,56 @@ impl Import {
                 Err(why) => reviewed = Some(Reviewed { workload: *id, review: Rc::new(Err(why.0)) }),
             }
         }
-        let held = Held { loaded, shaped, examined, reviewed };
+        let held = Held { loaded, shaped, examined, reviewed, traced };
         match reviewing {
             Some(reviewing) => Ok(Stage::Judging(Box::new((held, reviewing)))),
-            None => self.write(held),
+            None => self.trace(held),
         }
+    }
+
+    fn names_of_queries(&self) -> &[String] {
+        self.order.workload.as_ref().map_or(&[], |(_, names)| names)
+    }
+
+    /// The files from the one that is so far from the end.
+    fn last_files(&self, count: usize) -> &[Blob] {
+        &self.files[self.files.len().saturating_sub(count)..]
+    }
+
+    fn workload(&self) -> Result<Workload, BadFile> {
+        workload(self.names_of_queries(), self.last_files(self.names_of_queries().len()))
+    }
+
+    fn uploads_to_trace(&self) -> Option<(UploadId, Option<UploadId>)> {
+        Some((self.order.migration.as_ref()?.0, self.order.workload.as_ref().map(|(id, _)| *id)))
+    }
+
+    fn trace(&self, held: Held) -> Result<Stage, String> {
+        let Some((_, names)) = self.order.migration.as_ref().filter(|_| held.traced.is_none()) else {
+            return self.write(held);
+        };
+        let Subject { link, calibration, .. } = &held.examined.subject;
+        let (server, system) = (scenario(link)?, held.system());
+        let start = || {
+            let migration = migration(names, self.last_files(names.len() + self.names_of_queries().len()))?;
+            let tracer = system.tracer(&server, calibration.clone().map(Rc::new), Patches::default())?;
+            // The report says so where the queries cannot be read.
+            Ok(Tracing::new(
+                tracer,
+                migration,
+                self.workload().unwrap_or_default(),
+                system.advisor(&server, None)?,
+            ))
+        };
+        match start() {
+            Ok(tracing) => Ok(Stage::Tracing(Box::new((held, tracing)))),
+            Err(why) => self.write_traced(held, Err(why)),
+        }
+    }
+
+    fn write_traced(&self, held: Held, trace: Result<Trace, BadFile>) -> Result<Stage, String> {
+        let trace = Rc::new(trace.map_err(|why| why.0));
+        self.write(Held { traced: self.uploads_to_trace().map(|uploads| Traced { uploads, trace }), ..held })
     }
 
     fn write(&self, held: Held) -> Result<Stage, String> {
@@ -220,8 +278,13 @@ impl Import {
         if let Some(Ok(review)) = review {
             review.amend(&mut report, &server);
         }
+        let trace = held.traced.as_ref().map(|traced| &*traced.trace);
+        if let Some(Ok(trace)) = trace {
+            trace.amend(&mut report, &server);
+        }
         let can_rehearse = held.loaded.can_rehearse && self.order.choices.rehearsal.is_none();
-        let sheet = Packed::new(&report::sheet(&report, review, &self.order.arrangement, can_rehearse));
+        let sheet =
+            Packed::new(&report::sheet(&report, review, trace, &self.order.arrangement, can_rehearse));
         let adopted = self
             .stated_but_for(&held.loaded, self.order.adopted.as_deref().unwrap_or(""))?
             .unwrap_or_default()
@@ -246,11 +309,15 @@ impl Import {
                     return Ok(Stage::Judging(judging));
                 }
                 let (held, Reviewing { id, review, .. }) = *judging;
-                self.write(Held {
+                self.trace(Held {
                     reviewed: Some(Reviewed { workload: id, review: Rc::new(Ok(review)) }),
                     ..held
                 })
             }
+            Stage::Tracing(mut tracing) => match tracing.1.step().transpose() {
+                Some(trace) => self.write_traced(tracing.0, trace),
+                None => Ok(Stage::Tracing(tracing)),
+            },
             done @ Stage::Done(_) => Ok(done),
         }
     }
@@ -269,6 +336,7 @@ impl Task for Import {
             Stage::Judging(judging) => Some(Response::Progress(
                 judging.1.review.entries().len() as f32 / judging.1.workload.queries().len() as f32,
             )),
+            Stage::Tracing(tracing) => Some(Response::Progress(tracing.1.progress())),
             Stage::Done(response) => response.response(),
         }
     }

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use pgcliff_catalog::{Catalog, Patches, Version};
 use pgcliff_draw::Theme;
+use pgcliff_import::{Migration, Tracer};
 use pgcliff_lab::calibration::Calibration;
-use pgcliff_lab::model::export;
+use pgcliff_lab::model::{Scenario, export};
 use pgcliff_lab::suite::{REGISTRY, SCRIPTS, shared};
 use pgcliff_proof::accuracy::{self, Group};
 
@@ -52,41 +53,44 @@ impl Task for Accuracy {
 }
 
 impl Toolbox {
-    fn console(&mut self, subject: &Subject, empty: bool, entries: Vec<String>) -> Result<Response, String> {
-        let scenario = scenario(&subject.link)?;
+    /// The sliders' schema, or with `is_empty` a new database.
+    fn build(&mut self, link: &str, scenario: &Scenario, is_empty: bool) -> Result<Rc<Catalog>, String> {
         let (shape, version) = (scenario.blueprint(), scenario.version().max(Version::V12));
         let census = shape.census(version);
-        let start = match (self.system.borrow().as_ref().filter(|_| subject.imported.is_some()), &self.built)
-        {
-            _ if empty => Rc::new(Catalog::new(version, Patches::default())),
-            (Some(held), _) => held.system().schema().catalog.clone(),
-            (_, Some((link, catalog))) if *link == subject.link => catalog.clone(),
+        match &self.built {
+            _ if is_empty => Ok(Rc::new(Catalog::new(version, Patches::default()))),
+            Some((built, catalog)) if built == link => Ok(catalog.clone()),
             _ if 3 * census.tables + census.indexes + census.constraints.total() > CONSOLE_OBJECTS => {
-                return Err("This shape has more than the console's limit of 1.5 million objects. Lower `tables` or `partitions`.".to_owned());
+                Err("This shape has more than the console's limit of 1.5 million objects. Lower `tables` or `partitions`.".to_owned())
             }
-            _ => self
-                .built
-                .insert((
-                    subject.link.clone(),
-                    Rc::new(shape.build(version, Patches::default()).map_err(|error| error.to_string())?),
-                ))
-                .1
-                .clone(),
-        };
-        let [mut stock, mut fixed] =
-            ["stock", "both"].map(|variant| start.reconnect(shared::patches(variant).unwrap_or_default()));
+            _ => {
+                let catalog = Rc::new(shape.build(version, Patches::default()).map_err(|error| error.to_string())?);
+                self.built = Some((link.to_owned(), catalog.clone()));
+                Ok(catalog)
+            }
+        }
+    }
+
+    fn tracer(&mut self, subject: &Subject, is_empty: bool, variant: &str) -> Result<Tracer, String> {
+        let (scenario, patches) = (scenario(&subject.link)?, shared::patches(variant).unwrap_or_default());
+        if let Some(held) = self.system.borrow().as_ref().filter(|_| subject.imported.is_some() && !is_empty)
+        {
+            let calibration = subject.calibration.clone().map(Rc::new);
+            return held.system().tracer(&scenario, calibration, patches).map_err(|error| error.0);
+        }
+        let catalog = self.build(&subject.link, &scenario, is_empty)?;
+        Ok(Tracer::new(catalog, &scenario, js_sys::Date::now() as i64, patches))
+    }
+
+    fn console(&mut self, subject: &Subject, empty: bool, entries: Vec<String>) -> Result<Response, String> {
+        let mut stock = self.tracer(subject, empty, "stock")?.with_verdicts();
+        let mut fixed = self.tracer(subject, empty, "both")?.without_advice();
         let run = |text: String| {
-            let judged = pgcliff_import::trace_and_judge(
-                &mut stock,
-                text.clone(),
-                &scenario,
-                js_sys::Date::now() as i64,
-            );
-            let statements = judged.and_then(|judged| {
-                let pairs = judged.into_iter().zip(pgcliff_import::trace(&mut fixed, text.clone())?);
-                Ok(pairs
-                    .map(|((stock, verdict), fixed)| console::Statement { stock, fixed, verdict })
-                    .collect())
+            let mut migration = Migration::default();
+            let statements = migration.add("", text.clone().into()).and_then(|()| {
+                let (stock, fixed) = (stock.run(migration.clone()), fixed.run(migration));
+                let pairs = stock?.effects.into_iter().zip(fixed?.effects);
+                Ok(pairs.map(|(stock, fixed)| console::Statement { stock, fixed: fixed.traced }).collect())
             });
             console::Run { text, statements }
         };

@@ -91,7 +91,7 @@ pub fn Console(PageProps { notices }: &PageProps) -> Html {
     html! {
         <main class="solo" aria-busy={(answer.busy || waits).to_string()}>
             { notices.clone() }
-            <h1><b>{ "Console" }</b>{ "What does each statement cost, on stock and with the fixes?" }</h1>
+            <h1><b>{ "Console" }</b>{ "What does each statement block, and what does it cost on stock and with the fixes?" }</h1>
             <section class="card">
                 <header>
                     <h2>{ "DDL, queries, INSERT … ON CONFLICT or TRUNCATE" }</h2>

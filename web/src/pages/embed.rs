@@ -60,7 +60,7 @@ pub fn Embed(PageProps { notices }: &PageProps) -> Html {
         <main ref={node} class="embed" aria-busy={answer.busy.to_string()}>
             { notices.clone() }{ failure(answer.failure.as_ref()) }
             <h1>{ scenario.lab().map_or("pgcliff", |lab| lab.question) }</h1>
-            if answer.failure.is_none() || answer.report().is_some() { { verdict(answer.report()) } }
+            if answer.failure.is_none() || answer.report().is_some() { { verdict(answer.report(), None) } }
             if let Some(report) = answer.report() {
                 <figure>
                     <h2>{ &report.chart.y.label }</h2>

@@ -10,7 +10,7 @@ use crate::browser;
 use crate::client::use_worker;
 use crate::parts::controls::Controls;
 use crate::parts::text::{Copy, button, code, failure};
-use crate::protocol::{Request, Response, SessionSettings};
+use crate::protocol::{Extra, Request, Response, SessionSettings};
 use crate::sheet::SheetView;
 
 #[component]
@@ -81,7 +81,7 @@ pub fn Import(PageProps { notices }: &PageProps) -> Html {
                     if let Some(Response::Text(query)) = query.response.as_deref() { { code("The catalog query", query) }<Copy label="Copy the query" text={query.clone()} /> }
                 </details>
             </section>
-            if state.imported.is_none() && state.workload.is_some() { <p class="notice plain">{ "The queries wait for their schema." }</p> }
+            if state.imported.is_none() && state.given(Extra::Queries).upload.is_some() { <p class="notice plain">{ "The queries wait for their schema." }</p> }
             if answer.busy { <div class={classes!("transport", state.attempt.is_none().then_some("floating"))}><progress aria-label="Import" value={answer.progress.to_string()} />if state.attempt.is_some() { { button("Cancel", dispatch.reform(|_| Action::NotImported(None))) } }</div> }
             { failure(state.refusal.as_ref().or(answer.failure.as_ref()).map(|why| format!("Not imported: {why}")).as_ref()) }
             if let (Some(response), Some(upload)) = (&answer.response, &state.imported) {

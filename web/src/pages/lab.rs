@@ -145,7 +145,7 @@ pub fn Lab(PageProps { notices }: &PageProps) -> Html {
                 if stopped {
                     <p class="answer cancelled" role="status">{ "Cancelled. These inputs have no answer yet, and the curves are unfinished." }</p>
                 } else if answer.failure.is_none() || report.is_some() {
-                    { verdict(report) }
+                    { verdict(report, Some(&shared)) }
                 }
                 <figure class="card main-chart">
                     <header>

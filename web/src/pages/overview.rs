@@ -17,7 +17,7 @@ use crate::parts::answer::use_lab;
 use crate::parts::chart::Plot;
 use crate::parts::controls::Rail;
 use crate::parts::panel::Card;
-use crate::parts::text::{basis, button, failure, marked, outcome};
+use crate::parts::text::{basis, button, failure, linked, marked, outcome};
 use crate::protocol::{Request, Response, WorkerKind};
 
 /// A cliff counts as near if it comes before the schema has this many times its partitions.
@@ -95,7 +95,7 @@ fn lead(shared: &Shared, tiles: &[Scenario], statuses: &Statuses) -> Html {
         html! { <>{ "The nearest cliff is " }{ shared.anchor(tile, &lab.title.to_ascii_lowercase()) }</> };
     match outlook.warning_at.filter(|at| *at > partitions) {
         _ if outlook.severity >= Severity::Warning => {
-            html! { <>{ start }{ ", and this schema is past it. " }<span>{ &outlook.answer }</span></> }
+            html! { <>{ start }{ ", and this schema is past it. " }<span>{ linked(&outlook.answer, None) }</span></> }
         }
         Some(at) if at < NEAR * partitions => {
             let ratio = format!("That is {} as many as now.", times(at as f64 / partitions as f64));
@@ -138,7 +138,7 @@ fn Tile(TileProps { number, scenario, statuses }: &TileProps) -> Html {
     });
     let (Some(lab), Some(metric)) = (scenario.lab(), scenario.metric()) else { return Html::default() };
     let line =
-        answer.failure.as_deref().map(marked).or(report.map(|report| report.verdict.answer.clone().into()));
+        answer.failure.as_deref().map(marked).or(report.map(|report| linked(&report.verdict.answer, None)));
     let stock = report.and_then(|report| report.points.first()?.1.get(metric.key));
     let (href, onclick) = shared.link(scenario);
     html! {

@@ -4,7 +4,7 @@ use pgcliff_lab::model::{Assessment, Place, Scenario};
 use pgcliff_lab::{Detail, Kind, Param, Value};
 use yew::prelude::*;
 
-use super::text::{basis, outcome};
+use super::text::{basis, linked, outcome};
 use crate::app::{Cause, Shared};
 use crate::client::{Answer, use_worker};
 use crate::protocol::Request;
@@ -23,11 +23,11 @@ pub fn use_lab(shared: &Shared, scenario: &Scenario, detail: Detail, wanted: boo
     answer
 }
 
-pub fn verdict(report: Option<&Assessment>) -> Html {
+pub fn verdict(report: Option<&Assessment>, shared: Option<&Shared>) -> Html {
     let report = report.filter(|report| !report.verdict.answer.is_empty());
     html! {
         <div class="verdict">
-            <p class="answer" role="status">{ report.map_or("Simulating…", |report| &report.verdict.answer) }</p>
+            <p class="answer" role="status">{ linked(report.map_or("Simulating…", |report| &report.verdict.answer), shared) }</p>
             <p class="bases">
                 if let Some(report) = report {
                     { outcome(report.outcome) }

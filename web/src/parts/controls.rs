@@ -56,9 +56,7 @@ pub fn Control(ControlProps { param, value, stops, label, note, resets, onset }:
         })
     };
     let refused = (*refused).clone();
-    let shown = refused
-        .clone()
-        .unwrap_or_else(|| if let Value::Whole(n) = value { whole(*n) } else { value.to_string() });
+    let shown = refused.clone().unwrap_or_else(|| param.shown(value));
     let name = html! { <label for={id.clone()} title={param.help}>{ label }</label> };
     let input = match param.kind {
         Kind::Switch => {

@@ -6,6 +6,7 @@ pub mod canvas;
 pub mod chart;
 pub mod check;
 pub mod controls;
+pub mod extras;
 pub mod frame;
 pub mod panel;
 pub mod pglite;

@@ -2,9 +2,11 @@
 
 use gloo_timers::callback::Timeout;
 use pgcliff_lab::model::Outcome;
+use pgcliff_lab::suite::DIRECTORY;
 use pgcliff_lab::{Basis, Severity};
 use yew::prelude::*;
 
+use crate::app::Shared;
 use crate::browser;
 
 /// Sets what stands between backticks as code. All of it stays text.
@@ -19,6 +21,25 @@ pub fn marked(text: &str) -> Html {
             }
         })
         .collect()
+}
+
+/// An answer, which may hold a link to another lab between backticks. With `shared` that can be followed, and
+/// takes the present schema along.
+pub fn linked(text: &str, shared: Option<&Shared>) -> Html {
+    let Some((before, (link, after))) =
+        text.split_once("`#/").and_then(|(before, rest)| Some((before, rest.split_once('`')?)))
+    else {
+        return text.into();
+    };
+    let (label, keys) = (
+        format!("the {} lab", link.split('?').next().unwrap_or("")),
+        link.split_once('&').unwrap_or_default().1,
+    );
+    let anchor = shared.map(|shared| {
+        let there = shared.scenario().at(DIRECTORY.parse(link).scenario.place());
+        shared.anchor(&DIRECTORY.parse(&format!("{}&{keys}", there.link())).scenario, &label)
+    });
+    html! { <>{ before }{ anchor.unwrap_or(label.into()) }{ after }</> }
 }
 
 pub fn severity(severity: Severity) -> Html {

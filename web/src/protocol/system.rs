@@ -25,6 +25,13 @@ pub struct Choices {
     pub sizes: Vec<(String, u64)>,
 }
 
+/// What can be given beside a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Extra {
+    Queries,
+    Migration,
+}
+
 /// Of the table of trees.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Column {
@@ -44,6 +51,7 @@ pub struct Arrangement {
     pub findings_shown: usize,
     pub trees_shown: usize,
     pub queries_shown: usize,
+    pub statements_shown: usize,
     /// The table that has the slider.
     pub growing: Option<String>,
 }
@@ -56,6 +64,7 @@ impl Default for Arrangement {
             findings_shown: 20,
             trees_shown: 20,
             queries_shown: 20,
+            statements_shown: 20,
             growing: None,
         }
     }
@@ -72,12 +81,13 @@ pub struct ImportOrder {
     /// still has those, it takes what the new files state.
     pub adopted: Option<String>,
     pub choices: Choices,
-    /// The names of the files of queries, which travel last.
+    /// The names of the migration's files, and of those of queries. They travel last, in this order.
+    pub migration: Option<(UploadId, Vec<String>)>,
     pub workload: Option<(UploadId, Vec<String>)>,
     pub arrangement: Arrangement,
 }
 
-/// It stands for the bytes of the example's schema, or of its queries, which the toolbox has.
+/// It stands for the bytes of the example's schema, queries or migration, which the toolbox has.
 pub const EXAMPLE: &str = "the example";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

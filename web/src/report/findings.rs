@@ -20,6 +20,23 @@ impl Writer<'_> {
         html! { <a href={link.to_owned()} data-intent={self.pen.on_click(intent)}>{ label }</a> }
     }
 
+    /// A finding's words, where a link to a lab becomes one that can be followed.
+    fn with_links(&self, text: &str, scope: Scope, name: &str) -> Html {
+        let word = |word: &str| {
+            let link = word.trim_matches(['`', '.', ' ']);
+            let lab = Some(link)
+                .filter(|link| link.starts_with("#/"))
+                .and_then(|link| DIRECTORY.parse(link).scenario.lab());
+            match lab {
+                Some(lab) => {
+                    html! { <>{ self.opener(link, scope, name, &format!("the {} lab", lab.name)) }{ ". " }</> }
+                }
+                None => word.into(),
+            }
+        };
+        if text.contains("#/") { text.split_inclusive(' ').map(word).collect() } else { text.into() }
+    }
+
     fn advice(&self, advice: &[Advice], link: &str, scope: Scope, name: &str) -> Html {
         // A setting is tried on the whole report. Anything else is a change to one lab's scenario.
         advice_list(advice, &|change: &Change, title| {
@@ -49,7 +66,7 @@ impl Writer<'_> {
                         { self.opener(&finding.link, scope, name, &format!("Open the {} lab", finding.lab)) }
                     }
                 </header>
-                <p>{ &finding.text }{ " " }{ &finding.distance }</p>
+                <p>{ self.with_links(&format!("{} {}", finding.text, finding.distance), scope, name) }</p>
                 { self.advice(advice, &finding.link, scope, name) }
             </li>
         }

@@ -1,15 +1,16 @@
 //! The report on a user's system, written in the toolbox as a [`Sheet`].
 
-pub mod connection;
-mod console;
+mod connection;
+pub mod console;
 mod findings;
+mod migration;
 mod queries;
 pub mod query;
 mod source;
 mod strip;
 mod trees;
 
-use pgcliff_import::Review;
+use pgcliff_import::{Review, Trace};
 use pgcliff_lab::format::whole;
 use pgcliff_lab::model::system::SystemReport;
 use yew::prelude::*;
@@ -49,6 +50,7 @@ impl Writer<'_> {
 pub fn sheet(
     report: &SystemReport,
     review: Option<&Result<Review, String>>,
+    trace: Option<&Result<Trace, String>>,
     arrangement: &Arrangement,
     can_rehearse: bool,
 ) -> Sheet {
@@ -60,6 +62,7 @@ pub fn sheet(
         // Findings rest on the queries once there are any.
         if review.is_none() { { writer.findings() }{ writer.settings() } }
         { writer.queries(review) }
+        { writer.migration(trace) }
         if review.is_some() { { writer.findings() }{ writer.settings() } }
         { writer.trees() }
         if let Some(panel) = report.upgrade.clone() { { pen.widget(Widget::Panel(Box::new(panel))) } }

@@ -8,6 +8,7 @@ use yew::prelude::*;
 
 use super::Writer;
 use crate::parts::text::{basis, failure, outcome};
+use crate::protocol::Extra;
 use crate::sheet::{Intent, Widget};
 
 /// Of a query's text, in the list.
@@ -86,7 +87,7 @@ impl Writer<'_> {
                     <p>{ "Without them, a finding has to suppose a query. Give SQL text, or " }<code>{ "pg_stat_statements" }</code>{ " as CSV, and each is pruned on your real bounds." }</p>
                 }
                 { failure(refusal.as_ref()) }
-                { self.pen.widget(Widget::Workload) }
+                { self.pen.widget(Widget::Chooser(Extra::Queries)) }
             </section>
             <section class="card editor">
                 <header><h2>{ "One query, as you type it" }</h2></header>

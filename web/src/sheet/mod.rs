@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::pen::Pen;
 pub use self::view::SheetView;
-use crate::protocol::{Arrangement, Scope};
+use crate::protocol::{Arrangement, Extra, Scope};
 
 /// The attribute by which an element names its place in `Sheet::intents`.
 const INTENT: &str = "data-intent";
@@ -43,8 +43,12 @@ pub enum Widget {
     },
     /// The button that runs the files on PGlite.
     Rehearsal,
-    /// Where the user gives queries.
-    Workload,
+    /// Where the user gives queries, or a migration.
+    Chooser(Extra),
+    Copy {
+        label: String,
+        text: String,
+    },
     /// The editor for one query.
     Query,
 }

@@ -10,10 +10,12 @@ use super::{INTENT, Intent, Node, Widget};
 use crate::app::{Action, Cause, Part, Shared, use_shared};
 use crate::browser;
 use crate::parts::chart::Figure;
+use crate::parts::extras::Chooser;
 use crate::parts::panel::Card;
-use crate::parts::queries::{QueryEditor, Workload};
+use crate::parts::queries::QueryEditor;
 use crate::parts::rehearsal::Rehearsal;
 use crate::parts::size::Size;
+use crate::parts::text::Copy;
 use crate::protocol::Response;
 
 fn widget(widget: &Widget) -> Html {
@@ -22,7 +24,8 @@ fn widget(widget: &Widget) -> Html {
         Widget::Chart(chart) => html! { <Figure chart={*chart} /> },
         Widget::Size { table, leaves } => html! { <Size {table} {leaves} /> },
         Widget::Rehearsal => html! { <Rehearsal /> },
-        Widget::Workload => html! { <Workload /> },
+        Widget::Chooser(extra) => html! { <Chooser {extra} /> },
+        Widget::Copy { label, text } => html! { <Copy {label} {text} /> },
         Widget::Query => html! { <QueryEditor /> },
     }
 }

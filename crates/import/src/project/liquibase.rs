@@ -80,6 +80,14 @@ pub(super) fn upward_part(text: &str) -> String {
     text.lines().map(|line| changelog.read(line) + "\n").collect()
 }
 
+/// The line of each changeset, and whether it runs in a transaction.
+pub(super) fn changesets(text: &str) -> impl Iterator<Item = (usize, bool)> {
+    text.lines().enumerate().filter_map(|(place, line)| {
+        let attributes = instruction(line, "changeset ")?;
+        Some((place + 1, attribute(attributes, "runInTransaction") != Some("false")))
+    })
+}
+
 /// Whether a changelog in XML, YAML or JSON makes tables or indexes itself, and does not only name files.
 pub(super) fn has_changes(changelog: &str) -> bool {
     let changelog = changelog.to_ascii_lowercase();

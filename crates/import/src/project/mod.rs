@@ -5,6 +5,7 @@ mod includes;
 mod liquibase;
 mod names;
 mod tool;
+mod wrapping;
 
 use std::collections::HashSet;
 
@@ -14,6 +15,7 @@ use pgcliff_sql::{BadFile, MAX_BYTES, decode_even_if_empty};
 
 use self::names::{Kind, Path};
 pub(crate) use self::tool::Tool;
+pub(crate) use self::wrapping::{Part, Wrapping};
 
 /// The most files that one folder may hold, of any kind.
 pub const MAX_FILES: usize = 50_000;
@@ -45,6 +47,18 @@ pub struct Project {
 
 pub(crate) fn within(file: &str, error: &BadFile) -> BadFile {
     BadFile(if file.is_empty() || file == "-" { error.0.clone() } else { format!("{file}: {error}") })
+}
+
+/// Where a file comes among others of one tool.
+pub(crate) fn rank(name: &str, tool: Option<Tool>) -> impl Ord + use<> {
+    Path(name).rank(tool)
+}
+
+/// The upward part of a migration, its tool, and how that runs it.
+pub(crate) fn migration(name: &str, text: String) -> (String, Option<Tool>, Vec<Part>) {
+    let (upward, tool) = tool::upward_part(text.clone());
+    let tool = tool.or(Path(name).tool());
+    (upward, tool, wrapping::parts(&text, tool))
 }
 
 impl Project {

@@ -65,7 +65,7 @@ pub struct Verdict {
 pub struct Advisor {
     pub(super) catalog: Rc<Catalog>,
     settings: Settings,
-    analyser: Analyser,
+    pub(super) analyser: Analyser,
     pub(super) pricer: Pricer,
     pub(super) caches: Caches,
     /// The seconds over which calls were counted, unless a query says so itself.
@@ -73,7 +73,7 @@ pub struct Advisor {
     unread_views: Vec<Rc<str>>,
     has_rules: bool,
     /// Whether the import left out something that could add partitions or indexes.
-    pub(super) is_incomplete: bool,
+    pub(crate) is_incomplete: bool,
 }
 
 impl System {

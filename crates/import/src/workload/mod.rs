@@ -2,9 +2,9 @@
 
 mod advisor;
 mod connection;
-mod console;
 mod entry;
 mod findings;
+mod modes;
 mod report;
 mod review;
 mod statistics;
@@ -14,7 +14,6 @@ use pgcliff_lab::format::whole;
 use pgcliff_sql::{BadFile, decode};
 
 pub use self::advisor::{Advisor, Measure, Rewrite, Verdict};
-pub use self::console::trace_and_judge;
 pub use self::entry::Entry;
 pub use self::review::Review;
 use crate::project::within;

@@ -22,8 +22,13 @@ pub struct Review {
     connection: Connection,
 }
 
+pub(super) fn is_idle(sql: &str) -> bool {
+    let verb = sql.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or("");
+    IDLE.split(' ').any(|idle| idle.eq_ignore_ascii_case(verb))
+}
+
 /// The name and the value of a SET.
-fn assignment(sql: &str) -> Option<(String, &str)> {
+pub(super) fn assignment(sql: &str) -> Option<(String, &str)> {
     let (_, rest) =
         sql.split_once(char::is_whitespace).filter(|(verb, _)| verb.eq_ignore_ascii_case("set"))?;
     let lower = rest.to_ascii_lowercase();
@@ -37,8 +42,7 @@ impl Review {
     pub fn step(&mut self, workload: &Workload, advisor: &mut Advisor) -> bool {
         self.hidden = workload.hidden;
         let Some(query) = workload.queries.get(self.entries.len()) else { return false };
-        let verb = query.sql.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or("");
-        let entry = if IDLE.split(' ').any(|idle| idle.eq_ignore_ascii_case(verb)) {
+        let entry = if is_idle(&query.sql) {
             let set = assignment(&query.sql)
                 .filter(|_| query.is_in_order)
                 .map(|(name, value)| advisor.set(&name, value));
