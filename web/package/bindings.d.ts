@@ -6,10 +6,11 @@ declare module "pgcliff:bindings" {
     constructor(pg: string | undefined, settings: string[], now: string | undefined, database: string | undefined);
     file(name: string, bytes: Uint8Array): void;
     queries(name: string, bytes: Uint8Array): void;
+    migration(name: string, bytes: Uint8Array): void;
     partitions(table: string, leaves: number): void;
     run(isFolder: boolean): unknown;
+    trace(variant: string): unknown;
   }
-  export function trace(bytes: Uint8Array, pg: string, variant: string): unknown;
 }
 
 /** The module itself, gzipped. */

@@ -2,7 +2,7 @@
 import init, * as bindings from "pgcliff:bindings";
 import packed from "pgcliff:module";
 
-export type Lab = "upserts" | "planning" | "locks" | "allocator" | "maintenance" | "restore" | "splits";
+export type Lab = "upserts" | "planning" | "locks" | "allocator" | "maintenance" | "restore" | "splits" | "connections" | "writes" | "blocking";
 export type Basis = "exact" | "modelled" | "fitted" | "extrapolated" | "reconstructed";
 export type Severity = "ok" | "info" | "warning" | "critical";
 /** What was not examined is never "ok". */
@@ -124,6 +124,8 @@ export interface Query {
 
 /** Text, or a file's bytes, plain or gzipped. */
 export type Content = string | Uint8Array;
+/** One text, or named files in their order. A name helps to tell a migration's tool. */
+export type Files = Content | [name: string, content: Content][];
 
 export interface ImportOptions {
   /** By default the one that a dump states, else 18. */
@@ -134,6 +136,8 @@ export interface ImportOptions {
   partitions?: Record<string, number>;
   /** SQL text, or pg_stat_statements as CSV. */
   queries?: Content | Content[];
+  /** Statements that are about to be run on this schema. */
+  migration?: Files;
   now?: string | Date;
   database?: string;
 }
@@ -157,6 +161,9 @@ export interface SchemaReport {
   trees: { table: string; strategy: string; leaves: number; depth: number; indexes: number; link: string; cliffs: Milestone[] | null }[];
   queries: Query[];
   shared_locks_per_second: Figure | null;
+  migration: Statement[];
+  /** How the migration's tool is taken to run it. */
+  migration_notes: string[];
   skipped: Place[];
   warnings: string[];
   notes: string[];
@@ -167,8 +174,40 @@ export type Counter =
   | "constraint_index_scans" | "constraint_index_tuples" | "constraint_rows_inserted" | "constraint_rows_deleted"
   | "inherits_scans" | "inherits_tuples" | "invalidation_messages";
 
+export interface Statement {
+  file: string;
+  line: number;
+  sql: string;
+  ok: boolean;
+  error?: string;
+  counters: Record<Counter, number>;
+  /** The strongest mode on each table that existed before it, as in `pg_locks`. Names have their schema. */
+  locks: { table: string; mode: string }[];
+  scanned: string[];
+  rewritten: string[];
+  severity: Outcome;
+  blocks: "nothing" | "ddl" | "writes" | "reads_and_writes";
+  why: string;
+  /** The time that it spends on rows while it blocks. Null unless their number is known. */
+  blocking_ms: Figure | null;
+  /** `certain` is false where that depends on the query's values. */
+  blocked_queries: { file: string; line: number; certain: boolean }[];
+  /** Words, and then `safer_sql`. */
+  advice: string;
+  /** A script for psql. */
+  safer_sql: string | null;
+  link: string | null;
+}
+
 export interface Trace {
-  statements: { line: number; sql: string; ok: boolean; error?: string; counters: Record<Counter, number> }[];
+  statements: Statement[];
+  notes: string[];
+}
+
+export interface TraceOptions extends Pick<ImportOptions, "pg" | "set" | "now"> {
+  /** What to start from, in place of a new database. */
+  schema?: Files;
+  variant?: TraceVariant;
 }
 
 // The module travels inside this file, so that no bundler has to be told about it.
@@ -184,27 +223,32 @@ export function run(link: string, options: { curves?: boolean } = {}): Report {
   return bindings.run(String(link), options.curves ?? false) as Report;
 }
 
-function imported(files: [name: string, content: Content][], isFolder: boolean, options: ImportOptions): SchemaReport {
+function named(files: Files): [name: string, content: Content][] {
+  return Array.isArray(files) ? files : [["", files]];
+}
+
+function ordered(files: Files, options: ImportOptions): bindings.Import {
   const settings = Object.entries(options.set ?? {}).map(([name, value]) => `${name}=${value}`);
   const now = options.now instanceof Date ? options.now.toISOString() : options.now;
   const order = new bindings.Import(options.pg?.toString(), settings, now, options.database);
-  for (const [name, content] of files) order.file(name, bytes(content));
+  for (const [name, content] of named(files)) order.file(name, bytes(content));
   for (const queries of [options.queries ?? []].flat()) order.queries("", bytes(queries));
+  for (const [name, content] of named(options.migration ?? [])) order.migration(name, bytes(content));
   for (const [table, leaves] of Object.entries(options.partitions ?? {})) order.partitions(table, leaves);
-  return order.run(isFolder) as SchemaReport;
+  return order;
 }
 
 /** Imports a dump or a migration, or named files in the order given. */
-export function importSchema(sql: Content | [name: string, content: Content][], options: ImportOptions = {}): SchemaReport {
-  return imported(Array.isArray(sql) ? sql : [["", sql]], false, options);
+export function importSchema(sql: Files, options: ImportOptions = {}): SchemaReport {
+  return ordered(sql, options).run(false) as SchemaReport;
 }
 
 /** Imports a folder's files, by their paths, in the order in which their migration tool runs them. */
 export function importFolder(files: Record<string, Content>, options: ImportOptions = {}): SchemaReport {
-  return imported(Object.entries(files), true, options);
+  return ordered(Object.entries(files), options).run(true) as SchemaReport;
 }
 
-/** Runs statements on a new database, and gives the counters of each. */
-export function trace(sql: string | Uint8Array, options: { pg?: Version; variant?: TraceVariant } = {}): Trace {
-  return bindings.trace(bytes(sql), String(options.pg ?? 18), String(options.variant ?? "stock")) as Trace;
+/** Runs statements on a schema or a new database, and says what each locks, scans and costs. */
+export function trace(sql: Content, options: TraceOptions = {}): Trace {
+  return ordered(options.schema ?? [], { ...options, migration: bytes(sql) }).trace(String(options.variant ?? "stock")) as Trace;
 }

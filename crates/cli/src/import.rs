@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use pgcliff_catalog::Version;
-use pgcliff_import::{BadFile, CATALOG_QUERY, Importer, MAX_FILES, Options, Project, Workload};
+use pgcliff_catalog::{Patches, Version};
+use pgcliff_import::{
+    BadFile, CATALOG_QUERY, Importer, MAX_FILES, Migration, Options, Project, System, Workload,
+};
 use pgcliff_lab::Severity;
 use pgcliff_lab::calibration::Calibration;
 
 use crate::terminal::{Progress, remark};
-use crate::{Result, print, queries, read, text, versions};
+use crate::{Result, migration, print, queries, read, text, versions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,6 +40,9 @@ pub struct Arguments {
     /// SQL text, or pg_stat_statements as CSV. With --dsn, that is read from the server unless this is given
     #[arg(long, value_name = "FILE")]
     queries: Vec<PathBuf>,
+    /// Statements that are about to be run on this schema. It can be given more than once
+    #[arg(long, value_name = "FILE")]
+    migration: Vec<PathBuf>,
     /// The time to take for the present, in the zone of --set timezone, which is UTC by default
     #[arg(long, value_name = "TIMESTAMP")]
     now: Option<String>,
@@ -81,7 +86,7 @@ fn add_folder(project: &mut Project, folder: &Path) -> Result<()> {
     Ok(project.add_folder(&name_of(folder), &paths, &mut read)?)
 }
 
-fn project(paths: &[PathBuf]) -> Result<Project> {
+pub fn project(paths: &[PathBuf]) -> Result<Project> {
     let mut project = Project::default();
     for run in paths.chunk_by(|a, b| !a.is_dir() && !b.is_dir()) {
         if run[0].is_dir() {
@@ -116,6 +121,23 @@ fn database(dsn: &str, workload: &mut Workload) -> Result<Project> {
     Ok(project)
 }
 
+pub fn migration_of(paths: &[PathBuf]) -> Result<Migration> {
+    let mut migration = Migration::default();
+    for path in paths {
+        migration.add(&name_of(path), read(path)?)?;
+    }
+    Ok(migration)
+}
+
+pub fn load(project: Project, options: &Options) -> Result<System> {
+    let mut importer = Importer::of(project, options)?;
+    let progress = Progress::new("Reading");
+    while importer.step()? {
+        progress.show(importer.progress());
+    }
+    Ok(importer.finish_system())
+}
+
 pub fn run(arguments: Arguments, calibration: Option<Rc<Calibration>>) -> Result<ExitCode> {
     let mut options = Options::at_present();
     options.version = arguments.pg.as_deref().and_then(Version::from_name);
@@ -126,30 +148,28 @@ pub fn run(arguments: Arguments, calibration: Option<Rc<Calibration>>) -> Result
     for path in &arguments.queries {
         workload.add(&name_of(path), read(path)?)?;
     }
+    let statements = migration_of(&arguments.migration)?;
     let project = match &arguments.dsn {
         Some(dsn) => database(dsn, &mut workload)?,
         None => project(&arguments.paths)?,
     };
-    let mut importer = Importer::of(project, &options)?;
-    let progress = Progress::new("Reading");
-    while importer.step()? {
-        progress.show(importer.progress());
-    }
-    drop(progress);
-    let mut system = importer.finish_system();
+    let mut system = load(project, &options)?;
     if !arguments.partitions.is_empty() {
         system = system.grown(&arguments.partitions)?;
     }
     let progress = Progress::new("Judging queries");
-    let (report, review) = system.report(&workload, calibration, &|share| progress.show(share))?;
+    let (mut report, review) =
+        system.report(&workload, calibration.clone(), &|share| progress.show(share))?;
+    let trace = system.trace(statements, &workload, calibration, Patches::default())?;
+    trace.amend(&mut report, system.server());
     drop(progress);
     for warning in &report.source.warnings {
         remark(&format!("warning: {}", text::printable(warning)));
     }
     print(&if arguments.json || arguments.format.as_deref() == Some("json") {
-        format!("{:#}\n", pgcliff_import::json::system_and_queries(&report, &review))
+        format!("{:#}\n", pgcliff_import::json::everything(&report, &review, &trace))
     } else {
-        text::system(&report, &queries::review(&review))
+        text::system(&report, &(queries::review(&review) + &migration::migration(&trace)))
     })?;
     let limit =
         Severity::ALL.into_iter().find(|severity| Some(severity.name()) == arguments.fail_on.as_deref());

@@ -1,9 +1,11 @@
 //! The `pgcliff` command. It exits with 0 for a result, 1 for `--fail-on`, and 2 for bad input.
 
 mod import;
+mod migration;
 mod queries;
 mod terminal;
 mod text;
+mod trace;
 
 use std::error::Error;
 use std::io::{Read, Write};
@@ -14,12 +16,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, Parser, Subcommand};
-use pgcliff_catalog::{Catalog, Version};
+use pgcliff_catalog::Version;
 use pgcliff_draw::Theme;
 use pgcliff_lab::Detail;
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::model::{Assessment, Inputs, Job, Problem, Scenario, export, view};
-use pgcliff_lab::suite::{DIRECTORY, REGISTRY, SCRIPTS, shared};
+use pgcliff_lab::suite::{DIRECTORY, REGISTRY, SCRIPTS};
 
 use terminal::{Progress, remark};
 
@@ -58,20 +60,8 @@ enum Command {
     },
     /// Find the cliffs that a schema is near
     Import(import::Arguments),
-    /// Run statements on a new database, and count the catalog work of each
-    Trace {
-        /// SQL text; - is standard input
-        file: PathBuf,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-        /// The server's major version; before 12 the rules of 12 are used
-        #[arg(long, default_value = "18", value_parser = versions())]
-        pg: String,
-        /// The patches that the server has
-        #[arg(long, default_value = "stock", value_parser = ["stock", "parent_cached", "cached", "indexed", "both"])]
-        variant: String,
-    },
+    /// Run statements on a schema, and say what each locks, scans and costs
+    Trace(trace::Arguments),
     /// Print a psql script that builds a scenario and prints the real counts
     Script { link: String },
     /// Draw a lab's main chart
@@ -240,18 +230,7 @@ fn execute(Arguments { command, calibration }: Arguments) -> Result<ExitCode> {
             print(&(export::text_within(width, &scenario, &report, "", curves) + &text::panels(&report)))?;
         }
         Command::Import(arguments) => return import::run(arguments, calibration),
-        Command::Trace { file, json, pg, variant } => {
-            let mut catalog = Catalog::new(
-                Version::from_name(&pg).unwrap_or_default().max(Version::V12),
-                shared::patches(&variant).unwrap_or_default(),
-            );
-            let traced = pgcliff_import::trace(&mut catalog, pgcliff_import::decode(read(&file)?)?)?;
-            print(&if json {
-                format!("{:#}\n", pgcliff_import::json::trace(&traced))
-            } else {
-                text::trace(&traced)
-            })?;
-        }
+        Command::Trace(arguments) => trace::run(arguments, calibration)?,
         Command::Script { link } => print(&SCRIPTS.script(&scenario(&link)?.0)?.to_psql())?,
         Command::Chart { link, output } => {
             expect_svg(&output)?;

@@ -3,14 +3,10 @@
 use pgcliff_import::{Entry, Measure, Review};
 use pgcliff_lab::format::{counted, ms, whole};
 
-use crate::text::{indented, panel, paragraph, printable};
+use crate::text::{indented, on_one_line, panel, paragraph, printable};
 
 /// The JSON has them all.
 const SHOWN: usize = 50;
-
-fn on_one_line(sql: &str) -> String {
-    printable(sql).split_whitespace().collect::<Vec<_>>().join(" ")
-}
 
 fn entry(entry: &Entry) -> String {
     let query = &entry.query;

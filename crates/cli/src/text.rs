@@ -4,7 +4,6 @@ use pgcliff_lab::columns::{aligned, wrap};
 use pgcliff_lab::format::{bytes, counted, whole};
 use pgcliff_lab::model::Outcome;
 use pgcliff_lab::model::system::{Forecast, Milestone, SettingChange, SystemReport};
-use pgcliff_lab::schema::Traced;
 use pgcliff_lab::{Body, Panel, Report};
 
 use crate::terminal::width;
@@ -15,6 +14,10 @@ const FORECASTS_SHOWN: usize = 5;
 /// A name could hold escape sequences, which a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+pub fn on_one_line(sql: &str) -> String {
+    printable(sql).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 pub fn indented(text: &str) -> String {
@@ -87,7 +90,7 @@ fn files(report: &SystemReport) -> String {
     if files.len() > 1 { format!("\nFiles, in the order in which they ran:\n{list}") } else { String::new() }
 }
 
-/// `queries` stands before the findings, which rest on them.
+/// `queries`, and a migration with them, stand before the findings, which rest on them.
 pub fn system(report: &SystemReport, queries: &str) -> String {
     let c = &report.counts;
     let [tables, leaves, indexes, constraints] = [
@@ -135,27 +138,4 @@ pub fn system(report: &SystemReport, queries: &str) -> String {
     }));
     text.extend(report.notes.iter().map(|note| paragraph(&format!("note: {note}"))));
     text + &report.upgrade.iter().map(panel).collect::<String>() + &files(report)
-}
-
-pub fn trace(statements: &[Traced]) -> String {
-    let statement = |traced: &Traced| {
-        let sql: String = printable(&traced.sql)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .chars()
-            .take(width() - 8)
-            .collect();
-        let error = traced.error.as_ref().map_or(String::new(), |(message, line, column)| {
-            indented(&format!("error at line {line}, column {column}: {message}"))
-        });
-        let counters: Vec<String> = traced
-            .named()
-            .iter()
-            .filter(|(_, count)| *count > 0)
-            .map(|(name, count)| format!("{name}={count}"))
-            .collect();
-        format!("{}: {sql}\n{error}{}", traced.line, indented(&counters.join(" ")))
-    };
-    statements.iter().map(statement).collect()
 }

@@ -56,8 +56,10 @@ fn a_lab_is_named_only_by_the_registry_and_by_its_own_pictures() {
         "web/src/engine/labs.rs",
     ];
     for (path, code) in folders.into_iter().flat_map(sources) {
-        // A unit may be called "locks" or "splits".
-        let code: String = code.lines().filter(|line| !line.contains("Metric::count")).collect();
+        // A unit or a field of JSON may be called as a lab is.
+        let is_another_word =
+            |line: &&str| ["Metric::count", "object[", "Blocked::"].iter().any(|sign| line.contains(sign));
+        let code: String = code.lines().filter(|line| !is_another_word(line)).collect();
         for lab in DIRECTORY.labs().iter().filter(|lab| names_lab(&code, lab.name)) {
             let is_own = path.contains(&format!("labs/{}/", lab.name));
             assert!(

@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use pgcliff_catalog::{Catalog, Version};
-use pgcliff_import::{Importer, Options, Project, Workload};
+use pgcliff_catalog::{Patches, Version};
+use pgcliff_import::{Importer, Migration, Options, Project, System, Workload};
 use pgcliff_lab::Detail;
 use pgcliff_lab::model::{Inputs, export};
 use pgcliff_lab::suite::{DIRECTORY, REGISTRY, shared};
@@ -44,12 +44,13 @@ pub fn run(link: &str, curves: bool) -> Result<JsValue, JsError> {
     plain(export::json(&scenario, &report, curves))
 }
 
-/// What `importSchema` is given, piece by piece.
+/// What `importSchema` or `trace` is given, piece by piece.
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Import {
     files: Vec<(String, Vec<u8>)>,
     workload: Workload,
+    migration: Migration,
     sizes: Vec<(String, u64)>,
     options: Options,
 }
@@ -78,35 +79,44 @@ impl Import {
         Ok(self.workload.add(name, bytes)?)
     }
 
+    pub fn migration(&mut self, name: &str, bytes: Vec<u8>) -> Result<(), JsError> {
+        Ok(self.migration.add(name, bytes)?)
+    }
+
     pub fn partitions(&mut self, table: String, leaves: f64) {
         // What is no whole number becomes 0, which is refused with the range.
         self.sizes.push((table, if leaves.fract() == 0.0 { leaves as u64 } else { 0 }));
     }
 
     /// The files of a folder are put in their tool's order. Others keep theirs.
-    pub fn run(self, is_folder: bool) -> Result<JsValue, JsError> {
-        let mut project = Project::default();
+    fn system(&mut self, is_folder: bool) -> Result<System, JsError> {
+        let (mut project, files) = (Project::default(), std::mem::take(&mut self.files));
         if is_folder {
-            let paths: Vec<String> = self.files.iter().map(|(path, _)| path.clone()).collect();
-            let mut files: HashMap<String, Vec<u8>> = self.files.into_iter().collect();
+            let paths: Vec<String> = files.iter().map(|(path, _)| path.clone()).collect();
+            let mut files: HashMap<String, Vec<u8>> = files.into_iter().collect();
             project.add_folder("", &paths, &mut |path| Ok(files.remove(path).unwrap_or_default()))?;
         } else {
-            project.add_files(self.files)?;
+            project.add_files(files)?;
         }
         let mut importer = Importer::of(project, &self.options)?;
         while importer.step()? {}
         let system = importer.finish_system();
-        let system = if self.sizes.is_empty() { system } else { system.grown(&self.sizes)? };
-        let (report, review) = system.report(&self.workload, None, &|_| {})?;
-        plain(pgcliff_import::json::system_and_queries(&report, &review))
+        Ok(if self.sizes.is_empty() { system } else { system.grown(&self.sizes)? })
     }
-}
 
-#[wasm_bindgen]
-pub fn trace(bytes: Vec<u8>, pg: &str, variant: &str) -> Result<JsValue, JsError> {
-    let patches = shared::patches(variant).ok_or_else(|| {
-        JsError::new("`variant` must be one of stock, parent_cached, cached, indexed, both.")
-    })?;
-    let mut catalog = Catalog::new(version(pg)?.max(Version::V12), patches);
-    plain(pgcliff_import::json::trace(&pgcliff_import::trace(&mut catalog, pgcliff_import::decode(bytes)?)?))
+    pub fn run(mut self, is_folder: bool) -> Result<JsValue, JsError> {
+        let system = self.system(is_folder)?;
+        let (mut report, review) = system.report(&self.workload, None, &|_| {})?;
+        let trace = system.trace(self.migration, &self.workload, None, Patches::default())?;
+        trace.amend(&mut report, system.server());
+        plain(pgcliff_import::json::everything(&report, &review, &trace))
+    }
+
+    pub fn trace(mut self, variant: &str) -> Result<JsValue, JsError> {
+        let patches = shared::patches(variant).ok_or_else(|| {
+            JsError::new("`variant` must be one of stock, parent_cached, cached, indexed, both.")
+        })?;
+        let system = self.system(false)?;
+        plain(pgcliff_import::json::effects(&system.trace(self.migration, &self.workload, None, patches)?))
+    }
 }
