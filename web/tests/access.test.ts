@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { LABS, launch, open, serve, settled, visit } from "./support.ts";
+import { LABS, launch, open, press, serve, settled, visit } from "./support.ts";
 
 const [site, browser] = await Promise.all([serve(), launch()]);
 after(() => browser.close().then(site.close));
@@ -19,6 +19,10 @@ for (const [colorScheme, width] of [["light", 1440], ["dark", 390]] as const) {
     for (const screen of ["", ...LABS, "accuracy", "upserts?depth=0", ...Object.keys(BUTTONS), "locks?embed=1&controls=query,indexes"]) {
       await visit(page, `#/${screen}`);
       if (BUTTONS[screen]) await page.getByRole("button", { name: BUTTONS[screen], exact: true }).click().then(() => settled(page));
+      if (screen === "import") {
+        await press(page, "Try the example's");
+        await page.getByText("The safer statements").first().click();
+      }
       found.push(...(await page.evaluate<string[]>(AUDIT)).map((violation) => `#/${screen} ${violation}`));
       assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), screen);
       assert.ok(await page.evaluate(() => [...document.querySelectorAll("*")].every((element) => getComputedStyle(element).transitionDuration === "0s")), screen);

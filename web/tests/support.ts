@@ -7,7 +7,7 @@ import { delimiter, extname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { type Browser, type BrowserContextOptions, type Page, chromium } from "playwright-core";
 
-export const LABS = ["upserts", "planning", "locks", "allocator", "maintenance", "restore", "splits"];
+export const LABS = ["upserts", "planning", "locks", "allocator", "maintenance", "restore", "splits", "connections", "writes", "blocking"];
 /** The folder of the site's modules, which is named after their hash. */
 export const BUILD = /"(build\/[0-9a-f]+\/)"/.exec(readFileSync("dist/index.html", "utf8"))?.[1] ?? "";
 const TYPES: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };

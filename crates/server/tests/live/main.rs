@@ -19,6 +19,7 @@ mod queue;
 mod reading;
 mod refusals;
 mod register;
+mod safer;
 mod scene;
 mod scripts;
 mod stalls;
