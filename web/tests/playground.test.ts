@@ -53,7 +53,8 @@ for (const lab of LABS) {
     const { page, errors } = await open(browser, `${site.url}#/${lab}`);
     await settled(page);
     const answer = page.locator(".answer[role=status]");
-    assert.equal(await answer.innerText(), (JSON.parse(command("run", lab, "--json")) as { answer: string }).answer);
+    const printed = (JSON.parse(command("run", lab, "--json")) as { answer: string }).answer;
+    assert.equal(await answer.innerText(), printed.replace(/`#\/(\w+)[^`]*`/, "the $1 lab"));
     const press = async (name: string | RegExp): Promise<void> => page.getByRole("button", { name, exact: true }).first().press("Enter").then(() => settled(page));
     if (lab !== "splits") {
       const caption = await page.locator(".stepper .caption").first().innerText();

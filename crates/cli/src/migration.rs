@@ -1,6 +1,6 @@
 //! A migration's statements, for people.
 
-use pgcliff_import::{Effect, Trace};
+use pgcliff_import::{Blocked, Effect, Trace};
 use pgcliff_lab::format::{counted, whole};
 use pgcliff_lab::model::Outcome;
 
@@ -66,8 +66,8 @@ pub fn trace(trace: &Trace) -> String {
         });
         let counters = traced.named().into_iter().filter(|(_, count)| *count > 0);
         let counters: Vec<String> = counters.map(|(name, count)| format!("{name}={count}")).collect();
-        let has_more =
-            (effect.outcome != Outcome::NoCliff && traced.error.is_none()) || effect.safer.is_some();
+        let is_notable = effect.outcome != Outcome::NoCliff || effect.blocks != Blocked::Nothing;
+        let has_more = (is_notable && traced.error.is_none()) || effect.safer.is_some();
         let verdict = if has_more {
             format!("    [{}]\n{}", effect.outcome.label(), details(effect))
         } else {

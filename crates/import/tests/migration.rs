@@ -225,6 +225,18 @@ fn known_rows_give_a_time_and_the_severity_that_goes_with_it() {
     assert!(small.1 < 100.0 && large.1 > 1e3 && huge.1 > 50.0 * large.1);
 }
 
+#[test]
+fn a_column_that_existing_rows_have_no_value_for_is_said_to_fail() {
+    let facts = "-- pgcliff format 1\n-- pgcliff relation [\"public\", \"users\", 16384, 5, 8192]";
+    let schema = format!("{facts}\n{SCHEMA}\n-- pgcliff end\n");
+    let sql = "set lock_timeout = 100; alter table users add a int not null; alter table users add b int not null default 0";
+    assert_eq!(
+        field(&report_with(&schema, ("", sql), "", &options()), "severity"),
+        ["ok", "critical", "info"]
+    );
+    assert!(field(&named("", sql), "why")[1].contains("fails unless the table is empty"));
+}
+
 fn many_partitions(count: usize) -> String {
     let partition = |n| format!("create table t_{n} partition of t for values from ({n}) to ({});\n", n + 1);
     (0..count)

@@ -57,7 +57,7 @@ fn modes(effect: &Effect) -> Html {
 pub(super) fn impact(pen: &Pen, effect: &Effect) -> Html {
     html! { <>
         <dl class="facts">
-            for fact in &effect.facts { <div><dt>{ fact.label }</dt><dd>{ &fact.text }</dd></div> }
+            for fact in &effect.facts { <div><dt>{ fact.label() }</dt><dd>{ &fact.text }</dd></div> }
             if let Some(advice) = &effect.safer { <div><dt>{ "Safer" }</dt><dd>{ &advice.words }</dd></div> }
         </dl>
         <div class="folds">{ effect.safer.as_ref().map(|advice| safer(pen, advice)) }{ modes(effect) }</div>

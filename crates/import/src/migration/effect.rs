@@ -34,12 +34,40 @@ impl fmt::Display for TableName {
     }
 }
 
-/// Sentences on one side of a statement, under a label of one or two words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Topic {
+    Refusal,
+    Barriers,
+    LockTable,
+    Reads,
+    Inherited,
+    Waits,
+    RowLocks,
+    Doubts,
+    Queries,
+}
+
+/// Sentences on one side of a statement.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Fact {
-    pub label: &'static str,
+    pub(super) topic: Topic,
     pub text: String,
+}
+
+impl Fact {
+    pub fn label(&self) -> &'static str {
+        match self.topic {
+            Topic::Refusal => "Fails",
+            Topic::Barriers => "Blocks",
+            Topic::LockTable => "Lock table",
+            Topic::Reads => "Work",
+            Topic::Inherited => "Holds",
+            Topic::Waits => "Waits",
+            Topic::RowLocks => "Row locks",
+            Topic::Doubts => "Unknown",
+            Topic::Queries => "Queries",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use pgcliff_lab::schema::Finding;
 use pgcliff_lab::suite::stalls;
 use pgcliff_lab::{Basis, Severity};
 
-use super::effect::{Cause, Effect, Trace};
+use super::effect::{Cause, Effect, Topic, Trace};
 use crate::importer::place;
 
 impl Cause {
@@ -24,15 +24,15 @@ impl Cause {
         }
     }
 
-    /// The labels of the facts that tell it.
-    fn facts(self) -> &'static [&'static str] {
+    /// Of the facts that tell it.
+    fn topics(self) -> &'static [Topic] {
         match self {
-            Cause::Refusal => &["Refused"],
-            Cause::LockTable => &["Lock table"],
-            Cause::Work => &["Blocks", "Reads", "Holds"],
-            Cause::Queue => &["Blocks", "Waits"],
-            Cause::RowLocks => &["Rows"],
-            Cause::Unknown => &["Unknown"],
+            Cause::Refusal => &[Topic::Refusal],
+            Cause::LockTable => &[Topic::LockTable],
+            Cause::Work => &[Topic::Barriers, Topic::Reads, Topic::Inherited],
+            Cause::Queue => &[Topic::Barriers, Topic::Waits],
+            Cause::RowLocks => &[Topic::RowLocks],
+            Cause::Unknown => &[Topic::Doubts],
         }
     }
 }
@@ -43,7 +43,8 @@ fn severity(effect: &Effect) -> Severity {
 }
 
 fn concern(effect: &Effect, cause: Cause, others: usize, server: &Scenario) -> Concern {
-    let told = effect.facts.iter().filter(|fact| cause.facts().contains(&fact.label)).map(|fact| &*fact.text);
+    let told =
+        effect.facts.iter().filter(|fact| cause.topics().contains(&fact.topic)).map(|fact| &*fact.text);
     let at = place(&effect.file, effect.traced.line);
     let finding = Finding {
         lab: if effect.link.is_some() { stalls::LAB } else { "import" }.to_owned(),
@@ -56,7 +57,7 @@ fn concern(effect: &Effect, cause: Cause, others: usize, server: &Scenario) -> C
         },
         distance: match others {
             0 => String::new(),
-            others => format!("The like goes for {}.", counted(others as f64, "more statement")),
+            others => format!("The same goes for {}.", counted(others as f64, "more statement")),
         },
         advice: effect.safer.as_ref().map_or("", |_| "The safer statements are given with it.").to_owned(),
         link: effect.link.clone().unwrap_or_else(|| server.settings_alone().at(Place::Import).link()),

@@ -2,7 +2,7 @@
 //!
 //! | It | Severity |
 //! |---|---|
-//! | would be refused, or overflows the lock table | critical |
+//! | would fail, or overflows the lock table | critical |
 //! | goes through rows while traffic is kept out | by the time that takes; a warning if the rows are not counted |
 //! | asks for a lock that keeps out traffic | a warning, or info under a short `lock_timeout` |
 //! | locks rows | info |
@@ -11,18 +11,19 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use pgcliff_catalog::parsed::Alteration;
-use pgcliff_catalog::{Action, Catalog, Command, Oid, Reason, Rule};
-use pgcliff_lab::Severity;
+use pgcliff_catalog::parsed::{Alteration, Filling};
+use pgcliff_catalog::{Action, Catalog, Command, Oid, Reason};
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::model::{Outcome, Scenario};
 use pgcliff_lab::suite::shared::lock_table_room;
 use pgcliff_lab::suite::stalls::{self, Operation};
+use pgcliff_lab::{Figure, Severity};
 
 use super::duration::{self, Size};
-use super::effect::{Cause, Effect, Fact, TableName};
+use super::effect::{Cause, Effect, Fact, TableName, Topic};
 use super::held::Blocked;
 use super::impact::{Impact, Patience};
+use super::operation::operation;
 use super::session::Session;
 use super::tables::root;
 use super::words;
@@ -46,37 +47,43 @@ pub(super) struct Judge {
     has_gap: bool,
     /// In the lock table, of any one transaction.
     most_entries: u64,
+    /// Up to so many entries are surely no trouble. Sizing the table for each statement would be slow.
+    harmless_entries: u64,
     shapes: HashMap<Oid, Scenario>,
 }
 
-/// The lab's operation that is most like a statement.
-fn operation(command: &Command, impact: &Impact) -> Operation {
-    let alteration = |alteration: &Alteration| match alteration.action()? {
-        Action::Attach { .. } => Some(Operation::AttachPartition),
-        Action::Detach { .. } => Some(Operation::DetachPartition),
-        Action::AddConstraint(constraint) if !impact.stalling_reads.is_empty() => {
-            Some(match constraint.rule {
-                Rule::ForeignKey { .. } => Operation::AddForeignKey,
-                Rule::NotNull { .. } => Operation::SetNotNull,
-                Rule::Key { .. } => Operation::CreateIndex,
-                _ => Operation::AddCheck,
-            })
+/// What has been found of one statement so far.
+#[derive(Default)]
+struct Assessment {
+    facts: Vec<Fact>,
+    severity: Severity,
+    cause: Option<Cause>,
+}
+
+impl Assessment {
+    fn say(&mut self, topic: Topic, text: String) {
+        self.facts.push(Fact { topic, text });
+    }
+
+    /// The first of the most serious causes wins.
+    fn grade(&mut self, severity: Severity, cause: Cause) {
+        if severity > self.severity {
+            (self.severity, self.cause) = (severity, Some(cause));
         }
-        _ => None,
-    };
-    let has = |test: fn(Reason) -> bool| impact.stalling_reads.iter().any(|read| test(read.reason));
-    let named = match command {
-        _ if has(|reason| matches!(reason, Reason::Rewrite(_))) => Some(Operation::Rewrite),
-        Command::CreateRelation(create) => {
-            create.table.partition_of.as_ref().map(|_| Operation::CreatePartition)
-        }
-        Command::CreateIndex(_) => Some(Operation::CreateIndex),
-        Command::Drop(_) => Some(Operation::DropPartition),
-        Command::Alter(alter) => alter.alterations.iter().find_map(alteration),
-        _ => None,
-    };
-    // Adding a column is the plainest statement that needs the strongest lock.
-    named.unwrap_or(if has(|_| true) { Operation::AddCheck } else { Operation::AddColumn })
+    }
+}
+
+/// Whether it adds a column that no existing row could have a value for.
+fn lacks_a_value(reading: &Reading, catalog: &Catalog) -> bool {
+    let Reading::Run(Command::Alter(alter)) = reading else { return false };
+    alter.alterations.iter().any(|alteration| {
+        let Alteration::AddColumn(Action::AddColumn { column, .. }, declared, _) = alteration else {
+            return false;
+        };
+        let added = catalog.resolve(&alter.relation).and_then(|table| catalog.column(table, &column.name));
+        declared.filling == Filling::Null
+            && added.is_some_and(|added| added.not_null && added.domain_default.is_none())
+    })
 }
 
 /// The relation that a statement is on, which is all that is known of one that is refused.
@@ -92,6 +99,7 @@ fn subject(reading: &Reading, catalog: &Catalog) -> Option<Oid> {
 
 impl Judge {
     pub fn new(schema: Schema, server: &Scenario, calibration: Option<Rc<Calibration>>) -> Judge {
+        let harmless_entries = lock_table_room(server, 0).most / 2;
         let (server, shapes) = (server.settings_alone(), HashMap::new());
         Judge {
             schema,
@@ -101,6 +109,7 @@ impl Judge {
             is_incomplete: false,
             has_gap: false,
             most_entries: 0,
+            harmless_entries,
             shapes,
         }
     }
@@ -132,10 +141,79 @@ impl Judge {
     pub fn make_room(&self, effects: &mut [Effect]) {
         let Some(advice) = lock_table_room(&self.server, self.most_entries).advice else { return };
         for effect in effects {
-            if let Some(fact) = effect.facts.iter_mut().find(|fact| fact.label == "Lock table") {
+            if let Some(fact) = effect.facts.iter_mut().find(|fact| fact.topic == Topic::LockTable) {
                 fact.text += &format!(" {}", advice.paragraph());
                 effect.setting = Some(advice.clone());
             }
+        }
+    }
+
+    fn judge_lock_table(&mut self, impact: &Impact, found: &mut Assessment) {
+        self.most_entries = self.most_entries.max(impact.entries);
+        if impact.entries <= self.harmless_entries {
+            return;
+        }
+        let room = lock_table_room(&self.server, impact.entries);
+        if room.severity > lock_table_room(&self.server, impact.entries_before).severity {
+            found.grade(room.severity, Cause::LockTable);
+            found.say(Topic::LockTable, words::on_lock_table(impact.entries, room.most));
+        }
+    }
+
+    /// Returns the time for which it blocks and the rows that it goes through, if those are known.
+    fn judge_work(
+        &self,
+        impact: &Impact,
+        catalog: &Catalog,
+        found: &mut Assessment,
+    ) -> Option<(Figure, u64)> {
+        let time = |reads| duration::of(reads, |table| self.size(table), self.calibration.as_deref());
+        let stalling = time(&impact.stalling_reads);
+        if !impact.stalling_reads.is_empty() {
+            found.grade(
+                stalling.known.map_or(Severity::Ok, |(time, _)| stalls::severity(time.value)),
+                Cause::Work,
+            );
+            if stalling.unknown_tables > 0 {
+                found.grade(Severity::Warning, Cause::Work);
+            }
+            found.say(Topic::Reads, words::on_reads(&impact.stalling_reads, &stalling, true, catalog));
+        }
+        if impact.harmless_reads.iter().any(|read| read.reason != Reason::Vacuum) {
+            found.say(
+                Topic::Reads,
+                words::on_reads(&impact.harmless_reads, &time(&impact.harmless_reads), false, catalog),
+            );
+        }
+        if let Some(inherited) = &impact.inherited {
+            let is_searching = !impact.searched.entries.is_empty();
+            if is_searching {
+                // Only its plan tells how long a query takes. One on a table that was just changed is a backfill.
+                let is_backfill = impact.searched.entries.iter().any(|(_, is_stalled)| *is_stalled);
+                found.grade(if is_backfill { Severity::Warning } else { Severity::Info }, Cause::Work);
+            }
+            if is_searching || !impact.stalling_reads.is_empty() || impact.queues.is_some() {
+                found.say(Topic::Inherited, words::on_inherited(inherited));
+            }
+        }
+        stalling.known
+    }
+
+    fn judge_waits(&self, impact: &Impact, catalog: &Catalog, found: &mut Assessment) {
+        if let Some(patience) = impact.queues {
+            let mut stalled =
+                impact.barriers.entries.iter().filter(|(_, barrier)| barrier.blocked >= Blocked::Writes);
+            // Nobody should be using a table that is dropped.
+            let only_drops = stalled.all(|(table, _)| catalog.table(table.oid).is_none());
+            let is_brief = only_drops || patience <= Patience::SHORT;
+            found.grade(if is_brief { Severity::Info } else { Severity::Warning }, Cause::Queue);
+            found.say(Topic::Waits, words::on_queue(patience));
+        } else if impact.waits_out {
+            found.say(Topic::Waits, words::WAITS_OUT.to_owned());
+        }
+        if !impact.changed.entries.is_empty() {
+            found.grade(Severity::Info, Cause::RowLocks);
+            found.say(Topic::RowLocks, words::on_row_locks(impact, catalog));
         }
     }
 
@@ -147,78 +225,23 @@ impl Judge {
         impact: &Impact,
         session: &Session,
     ) -> Effect {
-        let (catalog, before) = (&*session.catalog, self.schema.catalog.clone());
-        let mut facts = Vec::new();
-        let mut say = |label, text| facts.push(Fact { label, text });
-        // The first of the most serious wins.
-        let mut worst = (Severity::Ok, None);
-        let mut grade = |severity, cause| {
-            if severity > worst.0 {
-                worst = (severity, Some(cause));
-            }
-        };
-
+        let (catalog, before, mut found) =
+            (&*session.catalog, self.schema.catalog.clone(), Assessment::default());
         let is_refused = impact.error.is_some() || matches!(statement.reading, Reading::Objection);
         if let Some((why, ..)) = statement.traced.error.as_ref().filter(|_| is_refused) {
-            grade(Severity::Critical, Cause::Refusal);
-            say("Refused", words::on_refusal(why, self.is_incomplete || self.has_gap));
+            found.grade(Severity::Critical, Cause::Refusal);
+            found.say(Topic::Refusal, words::on_refusal(why, self.is_incomplete || self.has_gap));
         } else if let Some(text) = words::on_barriers(impact, catalog) {
-            say("Blocks", text);
+            found.say(Topic::Barriers, text);
         }
-
-        let room = lock_table_room(&self.server, impact.entries);
-        let was_as_full = lock_table_room(&self.server, impact.entries_before).severity >= room.severity;
-        self.most_entries = self.most_entries.max(impact.entries);
-        if !was_as_full {
-            grade(room.severity, Cause::LockTable);
-            say("Lock table", words::on_lock_table(impact.entries, room.most));
+        self.judge_lock_table(impact, &mut found);
+        let known = self.judge_work(impact, catalog, &mut found);
+        if !impact.stalling_reads.is_empty() && lacks_a_value(&statement.reading, catalog) {
+            let has_rows = known.is_some_and(|(_, rows)| rows > 0);
+            found.grade(if has_rows { Severity::Critical } else { Severity::Warning }, Cause::Refusal);
+            found.say(Topic::Refusal, words::LACKS_A_VALUE.to_owned());
         }
-
-        let time = |reads| duration::of(reads, |table| self.size(table), self.calibration.as_deref());
-        let stalling = time(&impact.stalling_reads);
-        if !impact.stalling_reads.is_empty() {
-            let by_time = stalling.known.map_or(Severity::Ok, |(time, _)| stalls::severity(time.value));
-            grade(
-                by_time.max(if stalling.unknown_tables > 0 { Severity::Warning } else { Severity::Ok }),
-                Cause::Work,
-            );
-            say("Reads", words::on_reads(&impact.stalling_reads, &stalling, true, catalog));
-        }
-        if impact.harmless_reads.iter().any(|read| read.reason != Reason::Vacuum) {
-            say(
-                "Reads",
-                words::on_reads(&impact.harmless_reads, &time(&impact.harmless_reads), false, catalog),
-            );
-        }
-
-        let is_searching = !impact.searched.entries.is_empty();
-        if let Some(inherited) = &impact.inherited {
-            if is_searching {
-                // Only its plan tells how long a query takes. One on a table that was just changed is a backfill.
-                let is_backfill = impact.searched.entries.iter().any(|(_, is_stalled)| *is_stalled);
-                grade(if is_backfill { Severity::Warning } else { Severity::Info }, Cause::Work);
-            }
-            if is_searching || !impact.stalling_reads.is_empty() || impact.queues.is_some() {
-                say("Holds", words::on_inherited(inherited));
-            }
-        }
-
-        if let Some(patience) = impact.queues {
-            let is_stalled = |(_, barrier): &&(_, super::impact::Barrier)| barrier.blocked >= Blocked::Writes;
-            let mut stalled = impact.barriers.entries.iter().filter(is_stalled);
-            let only_drops = stalled
-                .all(|(table, _)| before.table(table.oid).is_some() && catalog.table(table.oid).is_none());
-            let is_brief = only_drops || patience <= Patience::SHORT;
-            grade(if is_brief { Severity::Info } else { Severity::Warning }, Cause::Queue);
-            say("Waits", words::on_queue(patience));
-        } else if impact.waits_out {
-            say("Waits", words::WAITS_OUT.to_owned());
-        }
-
-        if !impact.changed.entries.is_empty() {
-            grade(Severity::Info, Cause::RowLocks);
-            say("Rows", words::on_row_locks(impact, catalog));
-        }
+        self.judge_waits(impact, catalog, &mut found);
 
         let mut doubts = impact.doubts.clone();
         if self.is_incomplete
@@ -230,17 +253,20 @@ impl Judge {
         self.has_gap |=
             matches!(statement.reading, Reading::NotUnderstood | Reading::Generate) && !doubts.is_empty();
         // What is unknown may be worse than what is merely worth knowing.
-        let (outcome, cause) = match worst {
-            (Severity::Ok | Severity::Info, _) if !doubts.is_empty() => {
+        let (outcome, cause) = match found.severity {
+            Severity::Ok | Severity::Info if !doubts.is_empty() => {
                 (Outcome::NotExamined, Some(Cause::Unknown))
             }
-            (Severity::Ok, _) => (Outcome::NoCliff, None),
-            (severity, cause) => (Outcome::Cliff(severity), cause),
+            Severity::Ok => (Outcome::NoCliff, None),
+            severity => (Outcome::Cliff(severity), found.cause),
         };
         if !doubts.is_empty() {
-            say("Unknown", doubts.iter().map(|doubt| words::sentence(doubt)).collect::<Vec<_>>().join(" "));
-        } else if facts.is_empty() {
-            facts.push(Fact { label: "Blocks", text: words::on_nothing(impact, session) });
+            found.say(
+                Topic::Doubts,
+                doubts.iter().map(|doubt| words::sentence(doubt)).collect::<Vec<_>>().join(" "),
+            );
+        } else if found.facts.is_empty() {
+            found.say(Topic::Barriers, words::on_nothing(impact, session));
         }
 
         let barriers =
@@ -255,7 +281,7 @@ impl Judge {
             .next();
         let link = match (top, cause, &statement.reading) {
             (Some(top), Some(Cause::Work | Cause::Queue), Reading::Run(command)) if !obstacles.is_empty() => {
-                Some(self.link(top, command, impact, stalling.known.map(|(_, rows)| rows)))
+                Some(self.link(top, command, impact, known.map(|(_, rows)| rows)))
             }
             _ => None,
         };
@@ -272,8 +298,8 @@ impl Judge {
             rewritten: impact.rewritten.tables().map(TableName::of).collect(),
             outcome,
             blocks: impact.blocks(),
-            facts,
-            duration: stalling.known.map(|(time, _)| time),
+            facts: found.facts,
+            duration: known.map(|(time, _)| time),
             safer: None,
             link,
             queries: Vec::new(),

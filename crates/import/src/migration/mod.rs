@@ -5,7 +5,7 @@
 //! | `tracer` | runs the files, in the transactions that their tool would use |
 //! | `session`, `held`, `tables` | the catalog, the locks of the open transaction, and which tables are in use |
 //! | `impact` | adds up what one statement does to everyone else |
-//! | `judge`, `duration`, `words` | its severity, its time and its sentences |
+//! | `judge`, `duration`, `words`, `operation` | its severity, its time, its sentences and its link |
 //! | `safer` | writes the statements to run in its place, and rehearses them |
 //! | `queries`, `findings` | the user's queries that it blocks, and the report's findings |
 
@@ -16,6 +16,7 @@ mod held;
 mod impact;
 pub(crate) mod json;
 mod judge;
+mod operation;
 mod queries;
 mod safer;
 mod session;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pgcliff_catalog::{LockMode, Oid};
 use pgcliff_lab::format::{counted, whole};
 
-use super::effect::{BlockedQuery, Effect, Fact, Trace};
+use super::effect::{BlockedQuery, Effect, Fact, Topic, Trace};
 use super::words::joined;
 use crate::importer::place;
 use crate::workload::{Advisor, Workload};
@@ -98,7 +98,7 @@ impl Trace {
         }
         if meeting.next == queries.len() {
             for effect in self.effects.iter_mut().filter(|effect| !effect.obstacles.is_empty()) {
-                effect.facts.push(Fact { label: "Queries", text: meeting.words(effect) });
+                effect.facts.push(Fact { topic: Topic::Queries, text: meeting.words(effect) });
             }
         }
         true

@@ -17,6 +17,8 @@ const MAX_NAMED: usize = 3;
 
 pub(super) const WAITS_OUT: &str =
     "It waits for older transactions to end, and nothing queues behind it meanwhile.";
+pub(super) const LACKS_A_VALUE: &str = "It fails unless the table is empty, since the new column is NOT NULL and has \
+    no default. Give it one, or add it without NOT NULL and fill it first.";
 pub(super) const INCOMPLETE: &str =
     "The import is incomplete, so it may lock and read more tables than these.";
 
