@@ -56,9 +56,9 @@ fn a_lab_is_named_only_by_the_registry_and_by_its_own_pictures() {
         "web/src/engine/labs.rs",
     ];
     for (path, code) in folders.into_iter().flat_map(sources) {
-        // A unit or a field of JSON may be called as a lab is.
+        // A unit, a field of JSON or a kind of traffic may be called as a lab is.
         let is_another_word =
-            |line: &&str| ["Metric::count", "object[", "Blocked::"].iter().any(|sign| line.contains(sign));
+            |line: &&str| ["Metric::count", "object[", "::Writes =>"].iter().any(|sign| line.contains(sign));
         let code: String = code.lines().filter(|line| !is_another_word(line)).collect();
         for lab in DIRECTORY.labs().iter().filter(|lab| names_lab(&code, lab.name)) {
             let is_own = path.contains(&format!("labs/{}/", lab.name));

@@ -8,7 +8,7 @@ use super::chart::Figure;
 use super::text::basis;
 
 /// The cliff's own share comes first, and takes stock's colour. The rest is quiet.
-const SHADES: [&str; 5] = ["stock", "shade1", "shade2", "shade3", "shade4"];
+const SHADES: [&str; 7] = ["stock", "shade1", "shade2", "shade3", "shade4", "shade5", "shade6"];
 
 /// The first row is the head.
 pub fn table(label: &str, rows: &[Vec<String>]) -> Html {
@@ -47,7 +47,7 @@ fn bars(parts: &[String], rows: &[(String, Vec<f64>)], unit: Unit) -> Html {
         </div>
         if parts.len() > 1 {
             <p class="legend">
-                for (i, part) in parts.iter().enumerate().filter(|(i, _)| rows.iter().any(|row| row.1[*i] > 0.0)) { <span><i class={classes!("swatch", SHADES[i])} />{ part }</span> }
+                for ((_, part), shade) in parts.iter().enumerate().zip(SHADES).filter(|((i, _), _)| rows.iter().any(|row| row.1[*i] > 0.0)) { <span><i class={classes!("swatch", shade)} />{ part }</span> }
             </p>
         }
     </> }

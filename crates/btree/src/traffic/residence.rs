@@ -127,7 +127,8 @@ impl HotSet {
             let first_uses = |inserts: f64| built * chance_of_any(uses(inserts) / built.max(1.0));
             // First uses die out, and the steady rate takes over where they fall below it.
             let uses_left = -built * libm::log(steady.max(f64::MIN_POSITIVE)) - uses(from);
-            let warm_at = (from + uses_left / (1.0 + split_rate)).clamp(from, to);
+            // `clamp` would bring the formatting of floats, for its panic, into the page's workers.
+            let warm_at = (from + uses_left / (1.0 + split_rate)).max(from).min(to);
             reads += first_uses(warm_at) - first_uses(from) + steady * (1.0 + split_rate) * (to - warm_at);
         }
         reads

@@ -146,7 +146,7 @@ impl Database {
     fn reach(&self, table: Oid, link: Link) -> usize {
         let step = |level: &Vec<Oid>| {
             let mut next: Vec<Oid> = level.iter().flat_map(|oid| self.linked(link, *oid)).collect();
-            next.sort_unstable();
+            next.sort_by_cached_key(|oid| i64::from(*oid));
             next.dedup();
             Some(next).filter(|next| !next.is_empty())
         };

@@ -36,7 +36,7 @@ fn validate_later(draft: &mut Draft, alteration: &Alteration, rule: &str, plain:
     if draft.attempt(|draft| draft.add(&format!("{add} NOT VALID"))).is_some() {
         return draft.add(&format!("{head} VALIDATE CONSTRAINT {}", quoted(&name)));
     }
-    draft.say("Before version 18 a partitioned table takes no foreign key that is NOT VALID, so each leaf gets its own first.");
+    draft.say("Before version 18 a partitioned table takes no foreign key that is NOT VALID, so each leaf gets its own first. Adopting those briefly blocks reads of the referenced table.");
     let mut objects = Objects::default();
     for below in draft.catalog().descendants(table) {
         match made(draft.catalog(), &plain.catalog, below) {

@@ -172,7 +172,7 @@ variants! {
     pub enum Remedy {
         Timeout = "timeout", "lock_timeout 50 ms", Blue;
         Safer = "safer", "Safer statements", Green;
-        Both = "both", "Both", Purple;
+        Both = "both", "Timeout and safer", Purple;
     }
 }
 

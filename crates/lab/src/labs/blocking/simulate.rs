@@ -48,7 +48,7 @@ impl Traffic {
     pub fn label(self) -> &'static str {
         match self {
             Traffic::Reads => "reads",
-            Traffic::Writes => "row changes",
+            Traffic::Writes => "writes",
             Traffic::ReferencedWrites => "writes to the referenced table",
             Traffic::ReferencingWrites => "writes to the referencing table",
         }

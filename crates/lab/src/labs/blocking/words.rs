@@ -23,7 +23,7 @@ pub fn listed<'a>(items: impl Iterator<Item = &'a str>) -> String {
     }
 }
 
-/// "reads and row changes (also writes to the referenced table)".
+/// "reads and writes (also writes to the referenced table)".
 pub fn kinds(traffic: &[Traffic]) -> String {
     let own = listed(traffic.iter().filter(|kind| kind.neighbour().is_none()).map(|kind| kind.label()));
     let others = listed(traffic.iter().filter_map(|kind| Some(kind.neighbour()?.label())));
