@@ -3,7 +3,9 @@
 //! The last three find their rows as a SELECT would, with the target as one more relation of FROM. An INSERT
 //! reads nothing of its target, so none of its partitions are planned.
 
-use pgcliff_catalog::{Name, Oid, Version};
+use std::collections::BTreeSet;
+
+use pgcliff_catalog::{IndexDef, KeyPart, Name, Oid, Version};
 use pgcliff_sql::queries::SyntaxKind::*;
 use pgcliff_sql::queries::{SyntaxNode, Tree};
 
@@ -21,6 +23,7 @@ struct Destination {
     /// For each column that the statement can name, its place in the table.
     places: Vec<Option<usize>>,
     namespace: Namespace,
+    is_view: bool,
 }
 
 /// The table behind an automatically updatable view, and where the view's columns are in it.
@@ -64,10 +67,11 @@ impl Binder<'_> {
             return refuse(&name, "the view has triggers, and what they change is not examined");
         }
         let namespace = self.level().namespaces[0].clone();
+        let is_view = !matches!(relation.source, Source::Table { .. });
         let Some((table, rel, places)) = base_table(&mut relation, namespace.columns.len()) else {
             return refuse(&name, "only a table, or a simple view of one, is understood as a target");
         };
-        let to = Destination { table, places, namespace };
+        let to = Destination { table, places, namespace, is_view };
         let kind = match node.kind() {
             INSERT => StatementKind::Insert,
             UPDATE => StatementKind::Update,
@@ -224,12 +228,33 @@ impl Binder<'_> {
             None if conflict.has(CONFLICT_ON_INDEX) => Arbiters::Inferred,
             None => Arbiters::Any,
         });
+        if let Some(target) = conflict.child(CONFLICT_ON_INDEX) {
+            self.check_conflict_target(&target, to)?;
+        }
         if let Some(update) = conflict.child(CONFLICT_DO_UPDATE_SET) {
             self.level().namespaces.push(to.namespace.aliased("excluded"));
             query.others.extend(self.assignments(&update, to)?.into_iter().map(|(_, value)| value));
             query.others.extend(self.clause(update.child(WHERE_CLAUSE))?);
         }
         Ok(())
+    }
+
+    /// A list of columns has to be that of a unique index. Expressions, and a view's columns, are taken on trust.
+    fn check_conflict_target(&self, target: &SyntaxNode, to: &Destination) -> Result<()> {
+        let column = |item: SyntaxNode| Some(item.first_child().filter(|key| key.kind() == NAME_REF)?.name());
+        let Some(columns) = target.within(CONFLICT_INDEX_ITEM).map(column).collect::<Option<Vec<Name>>>()
+        else {
+            return Ok(());
+        };
+        let (catalog, named): (_, BTreeSet<_>) = (&self.schema.catalog, columns.iter().map(Some).collect());
+        let is_arbiter = |index: &IndexDef| {
+            index.unique && index.keys.iter().map(KeyPart::column).collect::<BTreeSet<_>>() == named
+        };
+        let mut indexes = catalog.indexes_of(to.table).filter_map(|oid| catalog.index(oid));
+        if to.is_view || indexes.any(|index| is_arbiter(&index.definition)) {
+            return Ok(());
+        }
+        refuse(target, format!("no unique index matches ON CONFLICT ({})", columns.join(", ")))
     }
 
     /// `transform_MERGE_to_join`: the join keeps the rows of a side if an action is for those that match nothing.

@@ -21,6 +21,11 @@ fn errors_name_their_cause_and_their_place() {
         ("select id from events, orders", "id", "ambiguous"),
         ("select * from events where created_at > '2026-02-30'", "'2026-02", "not a valid timestamptz"),
         ("select * from events where created_at > 5", "created_at >", "no operator timestamptz > integer"),
+        (
+            "insert into events (id) values (1) on conflict (id) do nothing",
+            "(id) do",
+            "no unique index matches",
+        ),
         ("selct 1", "selct", "syntax error"),
         ("select 1; select 2", "select 2", "more than one statement"),
         ("select 'open", "'open", "not closed"),
