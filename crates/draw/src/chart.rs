@@ -237,9 +237,11 @@ fn draw_end_labels(
             .rfind(|point| point.0 <= plot.x.domain.1)
             .map_or(plot.zero, |point| plot.at(point.0, point.1.value).1)
     };
-    let mut labels: Vec<(f64, Vec<String>, &Series)> =
-        series.iter().map(|series| (end(series), end_label(series, narrow), *series)).collect();
-    labels.sort_by_cached_key(|label| (label.0 * 100.0) as i64);
+    let mut labels: Vec<(f64, Vec<String>, &Series)> = Vec::new();
+    for series in series {
+        let place = labels.partition_point(|label| label.0 <= end(series) + 0.005);
+        labels.insert(place, (end(series), end_label(series, narrow), *series));
+    }
     // Each label's top: pushed down past the one above, then up to stay above the one below.
     let height = |lines: &[String]| lines.len() as f64 * line_height + 2.0;
     let mut edge = 0.0_f64;

@@ -5,6 +5,7 @@
 
 mod chart;
 mod figure;
+mod map;
 mod released;
 mod scale;
 mod scene;
@@ -12,7 +13,8 @@ pub mod splits;
 mod theme;
 
 pub use chart::{Options, Plot, chart};
-pub use figure::slide;
+pub use figure::{map_slide, slide};
+pub use map::{Grid, map};
 pub use released::figure;
 pub use scale::Scale;
 pub use scene::{SUBPIXELS, Scene};

@@ -2,14 +2,19 @@
 
 use super::info::{ControlHints, Preset, Stops};
 use super::param::{Kind, Param, Value};
-use super::scenario::Scenario;
+use super::scenario::{Place, Scenario};
 use super::server::{CONCURRENCY, MAX_LOCKS, Setting};
-use super::shape::{DEPTH, FANOUTS, INDEXES, NOT_NULL, PARTITIONS, PG, SHAPE};
+use super::shape::{
+    CHECKS, DEPTH, FANOUTS, FOREIGN_KEYS, INDEXES, NOT_NULL, NULLABLE, PARTITIONS, PG, PRIMARY_KEY, SHAPE,
+};
 use super::variant::Variant;
 use super::view::{GROWTH, PIN, THEME, VARIANTS};
 
 /// The sliders of the overview.
 const MAIN_KEYS: [&str; 4] = [DEPTH.name(), PARTITIONS.name(), INDEXES.name(), NOT_NULL.name()];
+/// What a design keeps of a shape, beside its indexes.
+const KEYS_OF_A_TABLE: [&str; 5] =
+    [PRIMARY_KEY.name(), NOT_NULL.name(), CHECKS.name(), FOREIGN_KEYS.name(), NULLABLE.name()];
 /// A lab shows so many of the shape's keys at once, and a new embed so many.
 const SHOWN_IN_A_LAB: usize = 3;
 const SHOWN_IN_AN_EMBED: usize = 2;
@@ -38,12 +43,15 @@ impl Scenario {
     }
 
     pub fn controls(&self) -> Controls {
+        let is_comparing = self.place() == Place::Compare;
         let schema: Vec<&str> = match self.lab() {
             Some(lab) => lab.shape_keys.iter().copied().take(SHOWN_IN_A_LAB).collect(),
+            None if is_comparing => vec![INDEXES.name()],
             None => MAIN_KEYS.into(),
         };
         let is_more = |param: &&Param| {
             let matters = self.uses(param) || (param.key == FANOUTS.name() && !schema.is_empty());
+            let matters = matters && (!is_comparing || KEYS_OF_A_TABLE.contains(&param.key));
             matters && param.key != PG.name() && !schema.contains(&param.key)
         };
         let more_schema = SHAPE.iter().filter(is_more).map(|param| param.key).collect();
@@ -101,9 +109,14 @@ impl Scenario {
         let is_preset = |name| presets.iter().flat_map(pairs).any(|(key, _)| key == name);
         let kept = self.keeping(|name| {
             [PIN.name(), THEME.name(), GROWTH.name()].contains(&name)
+                || self.page_params().iter().any(|param| param.key == name)
                 || (Setting::of_key(name).is_some() && !is_preset(name))
         });
-        pairs(preset).fold(kept, |scenario, (name, text)| scenario.with_text(name, text))
+        kept.with_keys_of(preset)
+    }
+
+    pub(super) fn with_keys_of(self, preset: &Preset) -> Scenario {
+        pairs(preset).fold(self, |scenario, (name, text)| scenario.with_text(name, text))
     }
 
     /// The scenario with a variant's curve shown if it was hidden, and hidden if it was shown.

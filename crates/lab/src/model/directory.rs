@@ -21,4 +21,15 @@ impl Directory {
     pub fn tiles(&self, overview: &Scenario) -> Vec<Scenario> {
         self.0.iter().map(|lab| (lab.tile)(overview.at(Place::Lab(lab)))).collect()
     }
+
+    /// What a newcomer may have seen on a server, each with the lab that shows it on this schema.
+    pub fn symptoms(&self, overview: &Scenario) -> Vec<(&'static str, Scenario)> {
+        let mut symptoms = Vec::new();
+        for lab in self.0 {
+            for symptom in lab.extras.symptoms {
+                symptoms.push((symptom.label, overview.at(Place::Lab(lab)).with_keys_of(symptom)));
+            }
+        }
+        symptoms
+    }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::judgement::{Advice, Assessment};
+use super::map::{CAVEAT, CliffMap};
 use super::metric::Metric;
 use super::param::{Kind, Value};
 use super::report::{Axis, Basis, Chart, Figure, Point, Report, Series};
@@ -116,9 +117,12 @@ fn rows_by_x(
     mut cells: impl FnMut(Option<Figure>) -> Vec<String>,
 ) -> Vec<Vec<String>> {
     let series = drawn(chart);
-    let mut xs: Vec<f64> = series.iter().flat_map(|series| &series.points).map(|point| point.0).collect();
-    xs.sort_by(f64::total_cmp);
-    xs.dedup();
+    let mut xs: Vec<f64> = Vec::new();
+    for (x, _) in series.iter().flat_map(|series| &series.points) {
+        if let Err(place) = xs.binary_search_by(|known| known.total_cmp(x)) {
+            xs.insert(place, *x);
+        }
+    }
     let heads = series.iter().flat_map(|series| head(name(series)));
     let x = if chart.x.unit == Unit::Count { chart.x.key.clone() } else { measure(&chart.x) };
     let mut rows = vec![[x].into_iter().chain(heads).collect()];
@@ -145,6 +149,42 @@ pub fn report_csv(report: &Report) -> String {
         row.push(if number == 0 { "notice" } else { &notices }.to_owned());
     }
     csv(&rows)
+}
+
+/// A map with each lab's outcome in each cell.
+pub fn map_json(scenario: &Scenario, map: &CliffMap) -> Json {
+    let mut cells = Vec::new();
+    for (row, y) in map.y.stops.iter().enumerate() {
+        for (column, x) in map.x.stops.iter().enumerate() {
+            let (cell, name) = (map.cell(column, row), |lab: usize| map.labs[lab].to_ascii_lowercase());
+            let outcomes = cell.outcomes.iter().enumerate().map(|(lab, outcome)| (name(lab), outcome.name()));
+            cells.push(
+                json!({"x": x, "y": y, "first": cell.first.map(name), "outcomes": Json::from_iter(outcomes)}),
+            );
+        }
+    }
+    json!({"link": scenario.link(), "x": map.x.key, "y": map.y.key, "cells": cells})
+}
+
+/// A map as a table of each lab's first warning in each row.
+pub fn map_text(scenario: &Scenario, map: &CliffMap, address: &str, width: usize) -> String {
+    let columns = || 0..map.x.stops.len();
+    let warns = |lab: &usize| map.cells.iter().any(|cell| cell.warns(*lab));
+    let labs: Vec<usize> = (0..map.labs.len()).filter(warns).collect();
+    let mut rows =
+        vec![[&map.y.label].into_iter().chain(labs.iter().map(|lab| &map.labs[*lab])).cloned().collect()];
+    for (row, y) in map.y.stops.iter().enumerate().rev() {
+        let start = |lab: &usize| columns().find(|column| map.cell(*column, row).warns(*lab));
+        let cells =
+            labs.iter().map(|lab| start(lab).map_or("-".to_owned(), |column| whole(map.x.stops[column])));
+        rows.push([whole(*y)].into_iter().chain(cells).collect::<Vec<_>>());
+    }
+    let lead = match labs[..] {
+        [] => "No lab warns anywhere on this map.".to_owned(),
+        _ => format!("{} from which each lab warns, among those that are mapped.", map.x.label),
+    };
+    let lead = wrap(&format!("{lead} {CAVEAT}"), width).join("\n");
+    format!("{lead}\n\n{}{address}{}\n", aligned(&rows, width), scenario.link())
 }
 
 /// A cell that a spreadsheet would run as a formula gets an apostrophe before it.

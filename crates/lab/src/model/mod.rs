@@ -2,11 +2,11 @@
 //!
 //! | Part | Modules |
 //! |---|---|
-//! | What a link says | `param`, `key`, [`shape`], `server`, [`view`], `scenario`, `link` |
+//! | What a link says | `param`, `key`, [`shape`], `server`, [`view`], [`retention`], `scenario`, `link` |
 //! | How a lab describes itself | `info`, `variant`, `metric`; and from that `controls`, `help` and `directory` |
 //! | What a lab does | `lab`, which works on `inputs` and their `subject`, and gives a `judgement` |
 //! | Running one | `registry`, `runner`, `cache`, `job`, `agenda`, `chart`, `sweep`, `cliffs` |
-//! | Asking all of them | `findings`, `settings`, `upgrade`, `scripts` |
+//! | Asking all of them | `findings`, [`map`], `settings`, `upgrade`, `scripts` |
 //! | What comes out | `report`, [`picture`], [`schema`], [`system`], [`export`], [`script`], `probe` |
 
 mod agenda;
@@ -25,6 +25,7 @@ pub(crate) mod judgement;
 pub(crate) mod key;
 pub(crate) mod lab;
 mod link;
+pub mod map;
 pub(crate) mod metric;
 pub(crate) mod param;
 pub mod picture;
@@ -32,6 +33,7 @@ mod probe;
 mod problem;
 pub(crate) mod registry;
 pub(crate) mod report;
+pub mod retention;
 pub(crate) mod runner;
 mod scenario;
 pub mod schema;
@@ -63,6 +65,7 @@ pub use registry::Registry;
 pub use scenario::{Place, Scenario};
 pub use scripts::Scripts;
 pub use subject::Imported;
+pub use upgrade::Shift;
 pub use variant::{Line, Variant};
 
 /// All that a lab's files take from here.

@@ -1,14 +1,18 @@
 //! The labs with their simulators: the way in for whoever wants a result.
 
+use pgcliff_catalog::Version;
+
 use super::inputs::Inputs;
 use super::job::{Detail, Job};
 use super::judgement::Assessment;
 use super::link::list_labs;
+use super::map::Survey;
 use super::problem::Problem;
 use super::report::Panel;
 use super::runner::Runner;
 use super::scenario::Scenario;
 use super::system::{Findings, Milestone};
+use super::upgrade::Shift;
 use super::{findings, upgrade};
 
 pub struct Registry(pub(crate) &'static [&'static dyn Runner]);
@@ -69,6 +73,17 @@ impl Registry {
 
     /// What changes for a schema between 17 and 18.
     pub fn upgrade(&self, inputs: &Inputs) -> Panel {
-        upgrade::panel(self.0, inputs)
+        let versions = [Version::V17, Version::V18];
+        Shift::panel(&self.shifts(inputs, versions), versions)
+    }
+
+    /// The figures that an upgrade from the first version to the second changes.
+    pub fn shifts(&self, inputs: &Inputs, versions: [Version; 2]) -> Vec<Shift> {
+        upgrade::shifts(self.0, inputs, versions)
+    }
+
+    /// Starts the cliff map of an overview's shape.
+    pub fn survey(&self, inputs: &Inputs) -> Survey {
+        Survey::new(self.0, inputs)
     }
 }

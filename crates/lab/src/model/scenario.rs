@@ -23,19 +23,22 @@ pub enum Place {
     #[default]
     Overview,
     Import,
+    Compare,
     Console,
     Accuracy,
     Lab(&'static Info),
 }
 
 impl Place {
-    pub(crate) const TOOLS: [Place; 4] = [Place::Overview, Place::Import, Place::Console, Place::Accuracy];
+    pub(crate) const TOOLS: [Place; 5] =
+        [Place::Overview, Place::Import, Place::Compare, Place::Console, Place::Accuracy];
 
     /// Its name in a link.
     pub fn name(self) -> &'static str {
         match self {
             Place::Overview => "",
             Place::Import => "import",
+            Place::Compare => "compare",
             Place::Console => "console",
             Place::Accuracy => "accuracy",
             Place::Lab(lab) => lab.name,
@@ -96,8 +99,17 @@ impl Scenario {
             .filter(|param| own.iter().all(|own| own.key != param.key))
     }
 
+    /// The keys of a page that is no lab's.
+    pub(super) fn page_params(&self) -> &'static [Param] {
+        match self.place {
+            Place::Overview => &super::map::KEYS,
+            Place::Compare => &super::retention::KEYS,
+            _ => &[],
+        }
+    }
+
     pub(crate) fn params(&self) -> impl Iterator<Item = &'static Param> + use<> {
-        self.model_params().chain(self.carried_settings()).chain(&VIEW)
+        self.model_params().chain(self.carried_settings()).chain(self.page_params().iter().chain(&VIEW))
     }
 
     /// The parameter that a link calls `name` here.
