@@ -28,4 +28,4 @@ pub mod splits;
 pub mod upserts;
 pub(crate) mod writes;
 
-pub use registry::{DIRECTORY, REGISTRY, SCRIPTS, TILES, stalls};
+pub use registry::{DIRECTORY, REGISTRY, SCRIPTS, TILES, inserts, stalls};

@@ -6,6 +6,7 @@ pub use super::blocking::stalls;
 pub(super) use super::connections::query as query_connections;
 pub(super) use super::locks::query as query_locks;
 pub(super) use super::planning::query as query_planning;
+pub use super::writes::inserts;
 use crate::model::registry::register;
 
 register! {

@@ -1,5 +1,7 @@
 //! Putting an imported table, or a whole schema, to the labs.
 
+use pgcliff_catalog::Version;
+
 use super::cliffs::{self, start_of};
 use super::info::Cause;
 use super::inputs::Inputs;
@@ -7,14 +9,17 @@ use super::judgement::Grade;
 use super::lab::{Measured, Question};
 use super::metric::Wanted;
 use super::param::Kind;
-use super::report::Severity;
+use super::report::{Basis, Severity};
 use super::runner::Runner;
 use super::scenario::Place;
 use super::schema::Finding;
-use super::shape::PARTITIONS;
+use super::shape::{PARTITIONS, PG};
 use super::system::{Concern, Findings, Milestone, Unexamined};
 use super::variant::Variant;
 use crate::format::whole;
+
+const NEWEST_MEASURED: Version = Version::V18;
+const ONLY_EXTRAPOLATED: &str = "That is only extrapolated, so it is no warning.";
 
 fn questions(labs: &[&'static dyn Runner], schema: &Inputs) -> Vec<(&'static dyn Runner, Question)> {
     let mut questions = Vec::new();
@@ -97,13 +102,29 @@ fn concern(lab: &dyn Runner, inputs: &Inputs, question: &Question, cause: &Cause
         text: answer.words_for_import.unwrap_or(answer.words),
         link: inputs.scenario.link(),
     };
-    Concern {
-        finding,
-        cause: cause.name.to_owned(),
-        topic: question.topic.to_owned(),
-        advice: answer.advice,
-        assumes: question.assumes,
+    let mut concern = Concern::advising(cause.name, finding, answer.advice);
+    (concern.topic, concern.assumes) = (question.topic.to_owned(), question.assumes);
+    if grade.severity >= Severity::Warning && !was_measured(lab, inputs, question, cause) {
+        concern.play_down(ONLY_EXTRAPOLATED);
     }
+    concern
+}
+
+/// Whether a warning rests on more than extrapolation. It does if it holds on a version and at a size that were
+/// measured, since a larger schema is then past that cliff too.
+fn was_measured(lab: &dyn Runner, inputs: &Inputs, question: &Question, cause: &Cause) -> bool {
+    let key = question.along.0;
+    [inputs.version(), NEWEST_MEASURED].into_iter().any(|version| {
+        let halve = |larger: &Inputs| {
+            let half =
+                larger.scenario.with(key, Some(larger.scenario.get(key) / 2).filter(|half| *half > 0)?);
+            half.validate_keys().is_ok().then(|| larger.of_shape(half))
+        };
+        std::iter::successors(Some(inputs.of_same_schema(inputs.scenario.with(PG, version))), halve)
+            .map(|inputs| lab.judge(&inputs, cause))
+            .take_while(|grade| grade.severity >= Severity::Warning)
+            .any(|grade| grade.figure.basis != Basis::Extrapolated)
+    })
 }
 
 /// Where the next level of severity begins, or else where this one did.

@@ -49,6 +49,8 @@ pub(crate) struct Extras {
     pub timeline: Option<Timeline>,
     /// Its rows in the table of what an upgrade changes.
     pub upgrade: &'static [UpgradeRow],
+    /// What its cliff looks like on a server, each with the keys that show it.
+    pub symptoms: &'static [Preset],
     pub version_defaults: &'static [VersionDefault],
     /// Whether a patch applies to the scenario's version.
     pub offers: fn(&Scenario, &Variant) -> bool,
@@ -64,6 +66,7 @@ impl Extras {
         probe: None,
         timeline: None,
         upgrade: &[],
+        symptoms: &[],
         version_defaults: &[],
         offers: |_, _| true,
         controls: ControlHints::NONE,

@@ -110,6 +110,12 @@ pub struct Change {
     pub shared_memory_bytes: u64,
 }
 
+impl Change {
+    pub fn of<T: Typed>(key: Key<T>, value: T) -> Change {
+        Change { key: key.name().to_owned(), value: value.write().to_string(), shared_memory_bytes: 0 }
+    }
+}
+
 /// One thing that can be done today.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -130,9 +136,7 @@ impl Advice {
     }
 
     pub(crate) fn setting<T: Typed>(self, key: Key<T>, value: T) -> Advice {
-        let change =
-            Change { key: key.name().to_owned(), value: value.write().to_string(), shared_memory_bytes: 0 };
-        Advice { change: Some(change), ..self }
+        Advice { change: Some(Change::of(key, value)), ..self }
     }
 
     pub(crate) fn taking_shared_memory(self, shared_memory_bytes: u64) -> Advice {

@@ -7,7 +7,7 @@ use super::report::Severity;
 use super::scenario::Scenario;
 use super::server::{SETTINGS, Setting};
 use super::shape::PG;
-use super::system::{Concern, SettingChange};
+use super::system::{Concern, SettingChange, Standing};
 use crate::format::excerpt;
 
 impl Change {
@@ -89,7 +89,10 @@ impl Scenario {
     /// One change for each setting that the advice on a warning names. Where values differ, the largest
     /// suits them all.
     pub fn settings_to_change(&self, concerns: &[Concern]) -> Vec<SettingChange> {
-        let serious = concerns.iter().filter(|concern| concern.finding.severity >= Severity::Warning);
+        let serious = concerns.iter().filter(|concern| {
+            concern.finding.severity >= Severity::Warning
+                && !matches!(concern.standing, Standing::Accepted(_))
+        });
         let advice: Vec<&Advice> = serious.flat_map(|concern| &concern.advice).collect();
         let change_for = |setting: &Setting| {
             let param = &setting.param;
@@ -103,6 +106,7 @@ impl Scenario {
                 now: Some(self.value(param)).filter(|now| *now != Value::Unset).map(|now| now.to_string()),
                 restart: setting.needs_restart,
                 why: advice.paragraph(),
+                price: advice.price.clone(),
             })
         };
         SETTINGS.iter().filter_map(change_for).collect()

@@ -20,6 +20,44 @@ pub enum Assumption {
     Upsert,
 }
 
+/// A place in the user's files that gives rise to a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Origin {
+    pub file: String,
+    pub line: usize,
+    /// The query or the migration's statement there, with its own severity. None for the schema.
+    pub statement: Option<(String, Severity)>,
+}
+
+impl Origin {
+    pub fn new(file: &str, line: usize, statement: Option<(String, Severity)>) -> Origin {
+        Origin { file: file.to_owned(), line, statement }
+    }
+}
+
+/// How a finding stands with a team's baseline, and with what the team has accepted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Standing {
+    /// There is no baseline.
+    #[default]
+    Open,
+    New,
+    /// The baseline has it, but milder. The sentence says how.
+    Worse(String),
+    Known,
+    /// With the team's reason.
+    Accepted(String),
+}
+
+impl Standing {
+    /// Whether it can fail a build.
+    pub fn counts(&self) -> bool {
+        !matches!(self, Standing::Known | Standing::Accepted(_))
+    }
+}
+
 /// A finding, with what a program needs to track it and to act on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -31,6 +69,13 @@ pub struct Concern {
     pub topic: String,
     pub advice: Vec<Advice>,
     pub assumes: Assumption,
+    /// The finding's text in brief, where that is long.
+    pub brief: Option<String>,
+    /// The one to look at first.
+    pub origins: Vec<Origin>,
+    pub standing: Standing,
+    /// What the report's settings lower it to, if they do. `Ok` means that it is gone.
+    pub with_settings: Option<Severity>,
 }
 
 impl Concern {
@@ -38,12 +83,31 @@ impl Concern {
     pub fn new(cause: &str, finding: Finding) -> Concern {
         let words = Some(&finding.advice).filter(|words| !words.is_empty());
         let advice = words.map(|words| Advice { cause: cause.to_owned(), ..Advice::new(words, "") });
+        Concern::advising(cause, finding, advice.into_iter().collect())
+    }
+
+    pub(crate) fn advising(cause: &str, finding: Finding, advice: Vec<Advice>) -> Concern {
         Concern {
+            finding,
             cause: cause.to_owned(),
             topic: String::new(),
-            advice: advice.into_iter().collect(),
+            advice,
             assumes: Assumption::Nothing,
-            finding,
+            brief: None,
+            origins: Vec::new(),
+            standing: Standing::Open,
+            with_settings: None,
+        }
+    }
+
+    pub fn gist(&self) -> &str {
+        self.brief.as_ref().unwrap_or(&self.finding.text)
+    }
+
+    /// Makes it no more than information. `why` takes the place of its distance to the next level.
+    pub fn play_down(&mut self, why: &str) {
+        if self.finding.severity > Severity::Info {
+            (self.finding.severity, self.finding.distance) = (Severity::Info, why.to_owned());
         }
     }
 
@@ -91,6 +155,8 @@ pub struct SettingChange {
     pub now: Option<String>,
     pub restart: bool,
     pub why: String,
+    /// The end of `why`, which says what the change costs.
+    pub price: String,
 }
 
 /// A cliff that a table meets as it gains partitions.
@@ -98,7 +164,7 @@ pub struct SettingChange {
 #[non_exhaustive]
 pub struct Milestone {
     pub partitions: u64,
-    /// At the pace of the table's bounds, if they are times and nothing is dropped.
+    /// At the pace of the table's bounds, if they are times and its retention lets it get there.
     pub date: Option<String>,
     pub severity: Severity,
     pub cause: String,
@@ -115,12 +181,22 @@ pub struct Milestone {
 pub struct Forecast {
     pub table: (Oid, String),
     pub leaves: u64,
+    /// Where its retention stops it, if it has one.
+    pub most_leaves: Option<u64>,
     pub milestones: Vec<Milestone>,
 }
 
 impl Forecast {
     pub fn new(table: (Oid, String), leaves: u64) -> Forecast {
-        Forecast { table, leaves, milestones: Vec::new() }
+        Forecast { table, leaves, most_leaves: None, milestones: Vec::new() }
+    }
+
+    /// When the table gets there: a date, that it never does, or nothing if its pace is not known.
+    pub fn when(&self, milestone: &Milestone) -> String {
+        match self.most_leaves {
+            Some(most) if milestone.partitions > most => "not within its retention".to_owned(),
+            _ => milestone.date.clone().unwrap_or_default(),
+        }
     }
 }
 

@@ -113,6 +113,7 @@ static INFO: Info = Info {
             embedded: Some(&[LONGEST_QUERY.name(), LOCK_TIMEOUT.name()]),
             ..ControlHints::NONE
         },
+        symptoms: &[Preset { label: "Blocking DDL", query: "" }],
         ..Extras::NONE
     },
 };

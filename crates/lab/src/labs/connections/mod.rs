@@ -95,6 +95,7 @@ static INFO: Info = Info {
             folded: Some(("More settings", server::MAX_CONNECTIONS.name())),
             ..ControlHints::NONE
         },
+        symptoms: &[Preset { label: "The OOM killer", query: "" }],
         ..Extras::NONE
     },
 };

@@ -48,7 +48,7 @@ fn advice(version: Version, pool: &Pool, each: &Holding, without_generic_plans: 
 /// None if it is no cliff.
 fn concern(
     scenario: &Scenario,
-    text: &str,
+    (sizes, assumptions): (&str, &str),
     each: &Holding,
     without_generic_plans: &Holding,
 ) -> Option<Concern> {
@@ -58,28 +58,30 @@ fn concern(
         topic: "",
         severity: pool.severity(each),
         basis: basis(scenario.version()),
-        text: text.to_owned(),
+        text: format!("{sizes}{assumptions}"),
         advice: advice(scenario.version(), &pool, each, without_generic_plans),
     };
-    (pool.severity(each) > Severity::Ok).then(|| remark().concern(scenario))
+    (pool.severity(each) > Severity::Ok)
+        .then(|| Concern { brief: Some(sizes.to_owned()), ..remark().concern(scenario) })
 }
 
 pub fn price(inputs: &Inputs, profile: &ConnectionProfile) -> ConnectionPrice {
     let scenario = like_shape(&INFO, inputs, &profile.heaviest).with(shape::TABLES, 1);
     let (pool, each) = (Pool::of(&scenario), &profile.settled);
-    let mut words = words::sizes("A connection that has run every query", &pool, each);
+    let sizes = words::sizes("A connection that has run every query", &pool, each);
+    let mut assumptions = String::new();
     if profile.prepared > 0 {
-        words += " Queries with parameters are taken to be prepared.";
+        assumptions += " Queries with parameters are taken to be prepared.";
     }
     if !profile.has_statistics {
-        words += WITHOUT_STATISTICS;
+        assumptions += WITHOUT_STATISTICS;
     }
     let basis = basis(inputs.version()).within(!profile.is_incomplete);
     let scenario = scenario.with_nearest(PREPARED, profile.prepared);
     ConnectionPrice {
         figures: pool.figures(&profile.first, each, basis).into_point(),
-        concern: concern(&scenario, &words, each, &profile.without_generic_plans),
-        words,
+        concern: concern(&scenario, (&sizes, &assumptions), each, &profile.without_generic_plans),
+        words: sizes + &assumptions,
     }
 }
 
@@ -90,7 +92,7 @@ pub fn suppose(shape: &Scenario, load: Load) -> Option<Concern> {
     let each = Holding { load, ..*nearest };
     let text =
         words::sizes("A connection that comes to read every table in full", &Pool::of(&scenario), &each);
-    let concern = concern(&scenario, &(text + WITHOUT_STATISTICS), &each, &each)?;
+    let concern = concern(&scenario, (&text, WITHOUT_STATISTICS), &each, &each)?;
     Some(Concern { assumes: Assumption::Query, ..concern })
 }
 

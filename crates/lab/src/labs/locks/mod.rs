@@ -116,6 +116,10 @@ static INFO: Info = Info {
         }),
         upgrade: &[UpgradeRow { label: "Its locks that miss the fast path", metric: &SHARED_LOCKS }],
         controls: ControlHints { folded: Some(lock_table::RARE_SETTINGS), ..ControlHints::NONE },
+        symptoms: &[
+            Preset { label: "\u{201C}out of shared memory\u{201D}", query: "metric=queries_to_fill" },
+            Preset { label: "LockManager waits", query: "" },
+        ],
         ..Extras::NONE
     },
 };

@@ -36,7 +36,9 @@ pub fn answer(case: &Case<Maintenance>, grade: &Grade) -> Answer {
     if stock.work.steps.len() as f64 * stock.work.repeats > 1.0 {
         words += &format!(" Stock's slowest statement takes about {}.", ms(stock.slowest_statement()));
     }
-    Answer::new(words)
+    let for_import =
+        format!("The slowest statement that adds a partition takes about {}.", ms(stock.slowest_statement()));
+    Answer { words_for_import: Some(for_import), ..Answer::new(words) }
         .resting_on("counts", figures.basis(&SCANS))
         .resting_on("time", figures.basis(&MS))
         .advising(grade.is_cliff().then(|| advice(case, &stock)))

@@ -102,6 +102,7 @@ static INFO: Info = Info {
             default: "inherit",
         }],
         offers: |scenario, variant| variant.is_stock() || scenario.version() == Version::V9_6,
+        symptoms: &[Preset { label: "Slow planning", query: "query=unpruned" }],
         ..Extras::NONE
     },
 };

@@ -153,14 +153,11 @@ fn on_memory(inputs: &Inputs, profile: &Profile, figures: &Figures) -> Remark {
     }
 }
 
-/// It comes once in a connection's life, so it is a level milder than the same time in every run.
+/// It comes once in a connection's life, and its time is only extrapolated, so it is never a warning.
 fn on_sixth_run(inputs: &Inputs, profile: &Profile, figures: &Figures) -> Option<Remark> {
     let (generic, time) = (profile.generic.as_ref()?, figures.get(&SIXTH_RUN_MS)?);
-    let severity = match MILLISECONDS.severity(time.value) {
-        Severity::Critical => Severity::Warning,
-        Severity::Warning => Severity::Info,
-        Severity::Info | Severity::Ok => Severity::Ok,
-    };
+    let severity =
+        if MILLISECONDS.severity(time.value) >= Severity::Warning { Severity::Info } else { Severity::Ok };
     let text = format!(
         "{} takes about {} and {} to plan, and {}.",
         profile.sixth_run(),

@@ -83,13 +83,7 @@ impl Remark {
             advice: advice.iter().map(Advice::paragraph).collect::<Vec<_>>().join(" "),
             link: scenario.link(),
         };
-        Concern {
-            finding,
-            cause: cause.name.to_owned(),
-            topic: topic.to_owned(),
-            advice,
-            assumes: Assumption::Nothing,
-        }
+        Concern { topic: topic.to_owned(), ..Concern::advising(cause.name, finding, advice) }
     }
 }
 

@@ -123,6 +123,7 @@ static INFO: Info = Info {
             UpgradeRow { label: "pg_upgrade, without copying the data", metric: &UPGRADE_SECONDS },
         ],
         controls: ControlHints { folded: Some(lock_table::RARE_SETTINGS), ..ControlHints::NONE },
+        symptoms: &[Preset { label: "A slow upgrade", query: "metric=upgrade_seconds" }],
         ..Extras::NONE
     },
 };

@@ -28,7 +28,7 @@ pub fn answer(case: &Case<Restore>, grade: &Grade) -> Answer {
         ),
     };
     let timed = if case.calibration.is_some() { "time" } else { "time, calibrated on one point" };
-    Answer::new(words)
+    Answer { words_for_import: Some(format!("{start}.")), ..Answer::new(words) }
         .resting_on("counts", stock.basis(&SCANS))
         .resting_on(timed, stock.basis(&SECONDS))
         .advising(grade.is_cliff().then(|| advice(case, time, with_index)))

@@ -14,16 +14,16 @@ pub fn answer(case: &Case<Upserts>, grade: &Grade) -> Answer {
             "This statement has no conflict target, so it makes no catalog scans. There is no cliff here.";
         return Answer::new(words).resting_on("scans", stock.basis(&SCANS));
     }
-    let what_it_does = format!(
-        "makes {}. With the ancestor cache it makes {}, and runs {} as fast.",
-        counted(scans, "catalog scan"),
+    let made = counted(scans, "catalog scan");
+    let words = format!(
+        "Each upsert makes {made}. With the ancestor cache it makes {}, and runs {} as fast.",
         if left == 0.0 { "none".to_owned() } else { count(left) },
         times(grade.figure.value)
     );
-    let answer = Answer {
-        words_for_import: Some(format!("If upserts name a conflict target: each upsert {what_it_does}")),
-        ..Answer::new(format!("Each upsert {what_it_does}"))
-    };
+    let share = percent(1.0 - 1.0 / grade.figure.value);
+    let for_import =
+        format!("If upserts name a conflict target, each makes {made}, which take {share} of its time.");
+    let answer = Answer { words_for_import: Some(for_import), ..Answer::new(words) };
     let advice = if grade.is_cliff() { advice(case, scans) } else { Vec::new() };
     answer.resting_on("scans", stock.basis(&SCANS)).resting_on("rate", stock.basis(&TPS)).advising(advice)
 }

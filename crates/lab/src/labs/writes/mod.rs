@@ -1,6 +1,7 @@
 //! What an index's inserts cost in WAL and in reads, and what partitions buy.
 
 mod advice;
+pub mod inserts;
 mod keys;
 mod picture;
 mod plan;
@@ -103,6 +104,7 @@ pub static INFO: Info = Info {
             embedded: Some(&[KEYS.name(), shape::PARTITIONS.name()]),
             follow: keep_it_possible,
         },
+        symptoms: &[Preset { label: "WAL spikes", query: "" }],
         ..Extras::NONE
     },
 };
