@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use pgcliff_catalog::{Catalog, ConstraintKind, Hierarchy, Oid, RelationKind};
+use pgcliff_catalog::{Catalog, ConstraintKind, Hierarchy, Oid, RelationKind, Version};
 use pgcliff_lab::Severity;
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::format::{counted, whole};
 use pgcliff_lab::model::shape::PG;
 use pgcliff_lab::model::system::{Findings, SystemReport, Unexamined};
-use pgcliff_lab::model::{Cache, Inputs, Scenario};
+use pgcliff_lab::model::{Cache, Inputs, Scenario, Shift};
 use pgcliff_lab::suite::REGISTRY;
 
 use crate::nearest::Copies;
@@ -20,7 +20,9 @@ use crate::schema::Schema;
 const MAX_TREES: usize = 1000;
 /// So many locks fit the fast path on every version, whatever their OIDs.
 const FAST_PATH_SLOTS: u64 = 16;
-const ONE_TREE: Copies = Copies { trees: 1, plain: 0 };
+pub(crate) const ONE_PARTITION: &str = "The table has only one partition, so this is no warning.";
+pub(crate) const ONE_TREE: Copies = Copies { trees: 1, plain: 0 };
+const ONE_PLAIN_TABLE: Copies = Copies { trees: 0, plain: 1 };
 
 struct Examination<'a> {
     schema: &'a Schema,
@@ -43,14 +45,7 @@ impl Schema {
         let mut examination =
             Examination { schema: self, server, calibration, cache: Cache::default(), report };
 
-        let tops = catalog
-            .tables()
-            .filter(|(oid, table)| table.kind == RelationKind::Table && catalog.parent(*oid).is_none());
-        let (mut trees, mut plain): (Vec<Hierarchy>, Vec<Hierarchy>) = tops
-            .map(|(oid, _)| catalog.hierarchy(oid))
-            .partition(|tree| tree.nodes[0].partitioned || tree.nodes[0].children > 0);
-        trees.sort_by_key(|tree| Reverse(tree.nodes.len()));
-        plain.sort_by_key(|table| Reverse(relations(table)));
+        let (trees, plain) = self.trees_and_plain_tables();
         examination.whole_schema(&trees, &plain);
         examination.trees(&trees);
         examination.plain_tables(&plain);
@@ -59,6 +54,35 @@ impl Schema {
         report.concerns.sort_by_key(|concern| Reverse(concern.finding.severity));
         report.settings = server.settings_to_change(&report.concerns);
         report
+    }
+
+    /// The largest of each first.
+    fn trees_and_plain_tables(&self) -> (Vec<Hierarchy>, Vec<Hierarchy>) {
+        let catalog = &self.catalog;
+        let tops = catalog
+            .tables()
+            .filter(|(oid, table)| table.kind == RelationKind::Table && catalog.parent(*oid).is_none());
+        let (mut trees, mut plain): (Vec<Hierarchy>, Vec<Hierarchy>) = tops
+            .map(|(oid, _)| catalog.hierarchy(oid))
+            .partition(|tree| tree.nodes[0].partitioned || tree.nodes[0].children > 0);
+        trees.sort_by_key(|tree| Reverse((tree.nodes.len(), relations(tree))));
+        plain.sort_by_key(|table| Reverse(relations(table)));
+        (trees, plain)
+    }
+
+    /// What an upgrade changes for the whole schema, and for a query on its largest table.
+    pub(crate) fn shifts(
+        &self,
+        server: &Scenario,
+        calibration: Option<Rc<Calibration>>,
+        versions: [Version; 2],
+    ) -> Vec<Shift> {
+        let (trees, plain) = self.trees_and_plain_tables();
+        let Some(largest) = trees.first().or(plain.first()) else { return Vec::new() };
+        let copies = if trees.is_empty() { ONE_PLAIN_TABLE } else { ONE_TREE };
+        let mut inputs = Inputs::from(self.nearest_shape(server, largest, copies));
+        (inputs.imported, inputs.calibration) = (Some(self.subject(Some(largest.nodes[0].oid))), calibration);
+        REGISTRY.shifts(&inputs, versions)
     }
 }
 
@@ -168,6 +192,9 @@ impl Examination<'_> {
                 beyond_limit += 1;
             } else {
                 let findings = known.entry(kind).or_insert_with(|| self.ask_about(tree, ONE_TREE));
+                for concern in findings.concerns.iter_mut().filter(|_| summary.leaves == 1) {
+                    concern.play_down(ONE_PARTITION);
+                }
                 summary.severity = self.record(findings, Some(root));
             }
             self.report.trees.push(summary);
@@ -193,8 +220,7 @@ impl Examination<'_> {
                 few @ ..=FAST_PATH_SLOTS => vec![few],
                 _ => fingerprint(&self.schema.catalog, table),
             };
-            let findings =
-                known.entry(kind).or_insert_with(|| self.ask_about(table, Copies { trees: 0, plain: 1 }));
+            let findings = known.entry(kind).or_insert_with(|| self.ask_about(table, ONE_PLAIN_TABLE));
             self.record(findings, Some(table.nodes[0].oid));
         }
     }

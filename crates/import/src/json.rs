@@ -1,11 +1,13 @@
 //! What `pgcliff import --json` and `pgcliff trace --json` print.
 
+use pgcliff_lab::Severity;
 use pgcliff_lab::model::Advice;
 use pgcliff_lab::model::export::json_advice;
-use pgcliff_lab::model::system::{Milestone, SettingChange, SystemReport};
+use pgcliff_lab::model::system::{Concern, Milestone, SettingChange, Standing, SystemReport};
 use pgcliff_lab::schema::{Finding, SchemaReport, Traced, TreeSummary};
 use serde_json::{Value, json};
 
+use crate::audit::{Audit, Task};
 use crate::migration::{self, Trace};
 use crate::workload::{Entry, Measure, Review, Rewrite};
 
@@ -14,15 +16,63 @@ fn setting_value(text: &str) -> Value {
     text.parse::<u64>().map_or_else(|_| json!(text), |number| json!(number))
 }
 
-fn setting(setting: &SettingChange) -> Value {
+pub(crate) fn settings(report: &SystemReport) -> Value {
+    let setting = |setting: &SettingChange| {
+        let advises_it = |concern: &&Concern| {
+            concern
+                .advice
+                .iter()
+                .filter_map(|advice| advice.change.as_ref())
+                .any(|change| change.key == setting.change.key)
+        };
+        let cleared = report.concerns.iter().filter(|concern| concern.with_settings == Some(Severity::Ok));
+        json!({
+            "name": setting.name,
+            "value": setting_value(&setting.change.value),
+            "now": setting.now.as_deref().map(setting_value),
+            "restart": setting.restart,
+            "shared_memory_bytes": setting.change.shared_memory_bytes,
+            "why": setting.why,
+            "clears": cleared.filter(advises_it).map(Concern::id).collect::<Value>(),
+        })
+    };
+    report.settings.iter().map(setting).collect()
+}
+
+/// As version 0.1 had it.
+fn finding(finding: &Finding) -> Value {
     json!({
-        "name": setting.name,
-        "value": setting_value(&setting.change.value),
-        "now": setting.now.as_deref().map(setting_value),
-        "restart": setting.restart,
-        "shared_memory_bytes": setting.change.shared_memory_bytes,
-        "why": setting.why,
+        "lab": finding.lab,
+        "severity": finding.severity.name(),
+        "table": finding.table.as_ref().map(|(_, name)| name),
+        "text": finding.text,
+        "basis": finding.basis.name(),
+        "distance": finding.distance,
+        "advice": finding.advice,
+        "link": finding.link,
     })
+}
+
+pub(crate) fn findings(report: &SystemReport) -> Value {
+    let in_full = |concern: &Concern| {
+        let (mut object, origin) = (finding(&concern.finding), concern.origins.first());
+        object["id"] = json!(concern.id());
+        object["cause"] = json!(concern.cause);
+        object["remedies"] = concern.advice.iter().map(json_advice).collect();
+        object["file"] = json!(origin.map(|origin| &origin.file));
+        object["line"] = json!(origin.map(|origin| origin.line));
+        object["with_settings"] = json!(concern.with_settings.map(Severity::name));
+        let (standing, reason) = match &concern.standing {
+            Standing::New => (Some("new"), None),
+            Standing::Worse(how) => (Some("worse"), Some(how)),
+            Standing::Known => (Some("known"), None),
+            Standing::Accepted(reason) => (Some("accepted"), Some(reason)),
+            _ => (None, None),
+        };
+        (object["standing"], object["standing_reason"]) = (json!(standing), json!(reason));
+        object
+    };
+    report.concerns.iter().map(in_full).collect()
 }
 
 fn milestone(milestone: &Milestone) -> Value {
@@ -39,16 +89,12 @@ fn milestone(milestone: &Milestone) -> Value {
 
 pub fn system(report: &SystemReport) -> Value {
     let mut object = schema(&report.clone().into());
-    for (number, concern) in report.concerns.iter().enumerate() {
-        let finding = &mut object["findings"][number];
-        finding["id"] = json!(concern.id());
-        finding["cause"] = json!(concern.cause);
-        finding["remedies"] = concern.advice.iter().map(json_advice).collect();
-    }
+    object["findings"] = findings(report);
     for (number, tree) in report.trees.iter().enumerate() {
         let forecast = report.forecasts.iter().find(|forecast| forecast.table.0 == tree.oid);
         object["trees"][number]["cliffs"] =
             forecast.map(|forecast| forecast.milestones.iter().map(milestone).collect::<Value>()).into();
+        object["trees"][number]["most_leaves"] = json!(forecast.and_then(|forecast| forecast.most_leaves));
     }
     let source = &report.source;
     object["notes"] = source.warnings.iter().chain(&report.notes).cloned().collect();
@@ -62,11 +108,11 @@ pub fn system(report: &SystemReport) -> Value {
     object["gaps"] = json!(source.gaps);
     object["severity"] = json!(report.outcome().name());
     object["not_examined"] = json!(report.unexamined);
-    object["settings"] = report.settings.iter().map(setting).collect();
+    object["settings"] = settings(report);
     object
 }
 
-fn metrics(measures: &[Measure]) -> Value {
+pub(crate) fn metrics(measures: &[Measure]) -> Value {
     let figure = |Measure { metric, figure, range }: &Measure| {
         let value =
             if figure.value.fract() == 0.0 { json!(figure.value as u64) } else { json!(figure.value) };
@@ -124,18 +170,6 @@ pub fn system_and_queries(report: &SystemReport, review: &Review) -> Value {
 
 /// The part of [`system`] that version 0.1 had.
 pub fn schema(report: &SchemaReport) -> Value {
-    let finding = |finding: &Finding| {
-        json!({
-            "lab": finding.lab,
-            "severity": finding.severity.name(),
-            "table": finding.table.as_ref().map(|(_, name)| name),
-            "text": finding.text,
-            "basis": finding.basis.name(),
-            "distance": finding.distance,
-            "advice": finding.advice,
-            "link": finding.link,
-        })
-    };
     let tree = |tree: &TreeSummary| {
         json!({
             "table": tree.name,
@@ -172,10 +206,17 @@ pub fn effects(trace: &Trace) -> Value {
     json!({"statements": migration::json::statements(trace), "notes": trace.notes})
 }
 
-/// [`system_and_queries`], with a migration's statements.
-pub fn everything(report: &SystemReport, review: &Review, trace: &Trace) -> Value {
-    let mut object = system_and_queries(report, review);
-    object["migration"] = migration::json::statements(trace);
-    object["migration_notes"] = json!(trace.notes);
-    object
+impl Audit {
+    /// [`system_and_queries`], with the migration's statements and the things to do.
+    pub fn json(&self) -> Value {
+        let task = |task: &Task| {
+            let ids: Value = task.concerns.iter().map(|concern| concern.id()).collect();
+            json!({"cause": task.concerns[0].cause, "title": task.title, "severity": task.severity.name(), "findings": ids})
+        };
+        let mut object = system_and_queries(&self.report, &self.review);
+        object["migration"] = migration::json::statements(&self.trace);
+        object["migration_notes"] = json!(self.trace.notes);
+        object["tasks"] = self.tasks(true).iter().map(task).collect();
+        object
+    }
 }

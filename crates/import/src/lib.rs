@@ -1,12 +1,16 @@
 //! A user's own schema: loading it into the simulated catalog, finding the cliffs that it is near,
 //! and tracing statements on it.
 
+mod audit;
+mod compare;
 mod counts;
+mod document;
 mod facts;
 mod findings;
 mod forecast;
 mod grow;
 mod importer;
+mod indexes;
 pub mod json;
 mod migration;
 mod names;
@@ -19,12 +23,17 @@ mod project;
 mod random_keys;
 mod rehearsal;
 mod released;
+mod saved;
 mod schema;
+mod shaping;
 mod system;
 mod trace;
 mod trees;
 mod workload;
 
+pub use audit::{Audit, Brief, Guard, Task, Upgrade};
+pub use compare::{Candidate, Comparer, Comparison, Design, Question, Subject};
+pub use document::{Block, Document, printable};
 pub use facts::{RelationFacts, ServerFacts};
 pub use grow::MAX_LEAVES;
 pub use importer::{Importer, import};
@@ -34,7 +43,9 @@ pub use options::Options;
 pub use pgcliff_query as query;
 pub use pgcliff_sql::{BadFile, MAX_BYTES, decode};
 pub use project::{MAX_FILES, Project};
+pub use saved::Sources;
 pub use schema::Schema;
+pub use shaping::Shaping;
 pub use system::System;
 pub use trace::trace;
 pub use workload::{Advisor, Entry, MAX_QUERIES, Measure, Query, Review, Rewrite, Verdict, Workload};

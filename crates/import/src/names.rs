@@ -23,6 +23,13 @@ pub(crate) fn suffixed(stem: &str, suffix: &str) -> String {
     format!("{}{suffix}", &stem[..stem.floor_char_boundary(MAX_NAME_BYTES.saturating_sub(suffix.len()))])
 }
 
+/// "a, b, c and 4 more".
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    const MOST_NAMED: usize = 3;
+    let shown = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > MOST_NAMED { format!("{shown} and {} more", names.len() - MOST_NAMED) } else { shown }
+}
+
 /// As a report shows it.
 pub(crate) fn shown(table: &Table) -> String {
     shown_in(&table.schema, &table.name)

@@ -36,7 +36,10 @@ impl System {
     pub(crate) fn examine_nightly_jobs(&self, report: &mut SystemReport, calibration: Option<&Calibration>) {
         for tree in &mut report.trees {
             let job = Job { system: self, catalog: &self.schema().catalog, tree, calibration };
-            for concern in [job.default_partition(), job.referenced_partitions()].into_iter().flatten() {
+            for mut concern in [job.default_partition(), job.referenced_partitions()].into_iter().flatten() {
+                if tree.leaves == 1 {
+                    concern.play_down(crate::findings::ONE_PARTITION);
+                }
                 tree.severity = tree.severity.max(concern.finding.severity);
                 report.concerns.push(concern);
             }

@@ -76,6 +76,8 @@ pub(crate) struct Server {
     /// Those of `SESSION_SETTINGS` that are set. A later one wins.
     pub session: Vec<(String, String)>,
     pub clock: Clock,
+    /// What the user took for the present, if anything.
+    pub now: Option<String>,
     pub facts: Option<ServerFacts>,
 }
 
@@ -93,10 +95,14 @@ impl Server {
         for script in &project.scripts {
             facts = facts.or(ServerFacts::parse(&script.text).map_err(|error| within(&script.name, &error))?);
         }
-        let stated = facts
+        let saved = project.saved.as_ref();
+        let stated = project
+            .server
             .as_ref()
-            .and_then(ServerFacts::version)
-            .map(|version| (version, format!("the server is {version}")));
+            .map(|server| (server.version(), format!("it was saved with {}", server.version())));
+        let stated = stated.or_else(|| {
+            facts.as_ref()?.version().map(|version| (version, format!("the server is {version}")))
+        });
         let stated = stated.or_else(|| {
             let (text, version) = project.scripts.iter().find_map(|script| dumped_from(&script.text))?;
             Some((version, format!("the dump is from {text}")))
@@ -120,7 +126,10 @@ impl Server {
             // A zone that only that server knows is no reason to refuse its schema.
             session.retain(|(name, value)| name != "timezone" || Clock::default().in_zone(value).is_ok());
         }
-        for assignment in &options.settings {
+        if let Some(server) = &project.server {
+            (scenario, session) = (server.with(shape::PG, version), Vec::new());
+        }
+        for assignment in saved.iter().flat_map(|saved| &saved.settings).chain(&options.settings) {
             let (name, value) = assignment.split_once('=').unwrap_or_default();
             let name = name.trim().to_ascii_lowercase();
             if SESSION_SETTINGS.contains(&&*name) {
@@ -134,9 +143,10 @@ impl Server {
                 scenario.configure(assignment).map_err(|problem| BadFile(problem.message + &others))?;
             }
         }
-        let mut server = Server { scenario, version_reason, session, clock: Clock::default(), facts };
+        let now = options.now.clone().or_else(|| saved?.now.clone());
+        let mut server = Server { scenario, version_reason, session, clock: Clock::default(), now, facts };
         crate::random_keys::shared_buffers(&server)?;
-        let clock = match &options.now {
+        let clock = match &server.now {
             Some(now) => Clock::new(now, server.time_zone()),
             None => Clock::at_unix_micros(options.present.saturating_mul(1000)).in_zone(server.time_zone()),
         };

@@ -4,7 +4,7 @@ mod support;
 
 use pgcliff_catalog::Patches;
 use pgcliff_import::{
-    EXAMPLE_MIGRATION, EXAMPLE_QUERIES, EXAMPLE_SCHEMA, Migration, Options, Workload, decode, json,
+    Brief, EXAMPLE_MIGRATION, EXAMPLE_QUERIES, EXAMPLE_SCHEMA, Migration, Options, Workload, decode,
 };
 use serde_json::{Value, json};
 use support::{options, system};
@@ -15,16 +15,12 @@ const SCHEMA: &str = "create table users (id int primary key, name text);
     create table log_2 partition of log for values from (2) to (3);";
 
 fn report_with(schema: &str, file: (&str, &str), queries: &str, options: &Options) -> Value {
-    let (mut migration, mut workload) = (Migration::default(), Workload::default());
-    migration.add(file.0, file.1.into()).unwrap();
+    let mut brief = Brief::default();
+    brief.migration.add(file.0, file.1.into()).unwrap();
     if !queries.is_empty() {
-        workload.add("", queries.into()).unwrap();
+        brief.workload.add("", queries.into()).unwrap();
     }
-    let system = system(&[("", schema)], options).unwrap();
-    let (mut report, review) = system.report(&workload, None, &|_| {}).unwrap();
-    let trace = system.trace(migration, &workload, None, Patches::default()).unwrap();
-    trace.amend(&mut report, system.server());
-    json::everything(&report, &review, &trace)
+    system(&[("", schema)], options).unwrap().audit(&brief, &|_| {}).unwrap().json()
 }
 
 fn named(name: &str, sql: &str) -> Value {

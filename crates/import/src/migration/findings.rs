@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use pgcliff_lab::format::counted;
-use pgcliff_lab::model::system::{Concern, SystemReport, Unexamined};
+use pgcliff_lab::model::system::{Concern, Origin, SystemReport, Unexamined};
 use pgcliff_lab::model::{Outcome, Place, Scenario};
 use pgcliff_lab::schema::Finding;
 use pgcliff_lab::suite::stalls;
@@ -42,7 +42,9 @@ fn severity(effect: &Effect) -> Severity {
     if let Outcome::Cliff(severity) = effect.outcome { severity } else { Severity::Warning }
 }
 
-fn concern(effect: &Effect, cause: Cause, others: usize, server: &Scenario) -> Concern {
+/// `effects` has the worst first.
+fn concern(effects: &[&Effect], cause: Cause, server: &Scenario) -> Concern {
+    let (effect, others) = (effects[0], effects.len() - 1);
     let told =
         effect.facts.iter().filter(|fact| cause.topics().contains(&fact.topic)).map(|fact| &*fact.text);
     let at = place(&effect.file, effect.traced.line);
@@ -59,10 +61,18 @@ fn concern(effect: &Effect, cause: Cause, others: usize, server: &Scenario) -> C
             0 => String::new(),
             others => format!("The same goes for {}.", counted(others as f64, "more statement")),
         },
-        advice: effect.safer.as_ref().map_or("", |_| "The safer statements are given with it.").to_owned(),
+        advice: effect
+            .safer
+            .as_ref()
+            .map_or("", |_| "Run the safer statements that are written out for it.")
+            .to_owned(),
         link: effect.link.clone().unwrap_or_else(|| server.settings_alone().at(Place::Import).link()),
     };
     let mut concern = Concern::new(cause.name(), finding);
+    let origin = |effect: &&Effect| {
+        Origin::new(&effect.file, effect.traced.line, Some((effect.traced.sql.clone(), severity(effect))))
+    };
+    concern.origins = effects.iter().map(origin).collect();
     concern.advice.extend(effect.setting.clone().map(|mut advice| {
         cause.name().clone_into(&mut advice.cause);
         advice
@@ -73,16 +83,14 @@ fn concern(effect: &Effect, cause: Cause, others: usize, server: &Scenario) -> C
 impl Trace {
     /// Adds its findings to a report.
     pub fn amend(&self, report: &mut SystemReport, server: &Scenario) {
-        let mut groups: Vec<(Cause, &Effect, usize)> = Vec::new();
-        for (cause, effect) in self.effects.iter().filter_map(|effect| Some((effect.cause?, effect))) {
-            match groups.iter_mut().find(|(other, first, _)| (*other, &first.root) == (cause, &effect.root)) {
-                Some((_, worst, others)) => {
-                    *others += 1;
-                    if severity(effect) > severity(worst) {
-                        *worst = effect;
-                    }
-                }
-                None => groups.push((cause, effect, 0)),
+        let mut found: Vec<(Cause, &Effect)> =
+            self.effects.iter().filter_map(|effect| Some((effect.cause?, effect))).collect();
+        found.sort_by_cached_key(|(_, effect)| Reverse(severity(effect)));
+        let mut groups: Vec<(Cause, Vec<&Effect>)> = Vec::new();
+        for (cause, effect) in found {
+            match groups.iter_mut().find(|(other, alike)| (*other, &alike[0].root) == (cause, &effect.root)) {
+                Some((_, alike)) => alike.push(effect),
+                None => groups.push((cause, vec![effect])),
             }
         }
         if groups.is_empty() {
@@ -90,7 +98,7 @@ impl Trace {
         }
         // That the import is incomplete stays first.
         let start = usize::from(!report.source.gaps.is_empty());
-        let concerns = groups.iter().map(|(cause, effect, others)| concern(effect, *cause, *others, server));
+        let concerns = groups.iter().map(|(cause, effects)| concern(effects, *cause, server));
         report.concerns.splice(start..start, concerns);
         report.concerns[start..].sort_by_key(|concern| Reverse(concern.finding.severity));
         report.settings = server.settings_to_change(&report.concerns);

@@ -238,7 +238,11 @@ impl Judge {
         let known = self.judge_work(impact, catalog, &mut found);
         if !impact.stalling_reads.is_empty() && lacks_a_value(&statement.reading, catalog) {
             let has_rows = known.is_some_and(|(_, rows)| rows > 0);
-            found.grade(if has_rows { Severity::Critical } else { Severity::Warning }, Cause::Refusal);
+            let severity = if has_rows { Severity::Critical } else { Severity::Warning };
+            // That it fails matters more than how long it would have blocked.
+            if severity >= found.severity {
+                (found.severity, found.cause) = (severity, Some(Cause::Refusal));
+            }
             found.say(Topic::Refusal, words::LACKS_A_VALUE.to_owned());
         }
         self.judge_waits(impact, catalog, &mut found);

@@ -31,10 +31,13 @@ pub use self::held::Blocked;
 pub use self::safer::Safer;
 pub use self::tracer::Tracer;
 use crate::project::{self, Part, Tool, within};
+use crate::saved::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct File {
     name: String,
+    /// As it was given, for saving.
+    source: String,
     /// Without its rollback part.
     text: String,
     tool: Option<Tool>,
@@ -50,10 +53,14 @@ pub struct Migration {
 impl Migration {
     /// The name, which may be empty, helps to tell the file's tool.
     pub fn add(&mut self, name: &str, bytes: Vec<u8>) -> Result<(), BadFile> {
-        let text = decode(bytes).map_err(|error| within(name, &error))?;
-        let (text, tool, parts) = project::migration(name, text);
-        self.files.push(File { name: name.to_owned(), text, tool, parts });
+        let source = decode(bytes).map_err(|error| within(name, &error))?;
+        let (text, tool, parts) = project::migration(name, source.clone());
+        self.files.push(File { name: name.to_owned(), source, text, tool, parts });
         Ok(())
+    }
+
+    pub(crate) fn sources(&self) -> Vec<Text> {
+        self.files.iter().map(|file| Text { name: file.name.clone(), text: file.source.clone() }).collect()
     }
 
     /// Sorts files that came in no order of the user's, as their tool would.

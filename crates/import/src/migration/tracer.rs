@@ -85,7 +85,7 @@ impl System {
             let mut impact = Impact::default();
             tracer.run_text(sql, &mut impact)?;
             if let Some(error) = impact.error {
-                return Err(BadFile(format!("{name}: {error}")));
+                return Err(BadFile(error.to_string()));
             }
         }
         Ok(tracer)
@@ -187,7 +187,7 @@ impl Tracer {
     }
 
     fn open_next(&mut self) -> Option<Open> {
-        let File { name, text, tool, mut parts } = self.files.pop_front()?;
+        let File { name, text, tool, mut parts, .. } = self.files.pop_front()?;
         if let (Some(tool), Some(first)) = (tool, parts.first_mut()) {
             first.wrapping = settled(first.wrapping, &text, &self.session.catalog);
             self.trace.notes.extend(super::words::on_wrapping(&name, tool, &parts));
@@ -277,7 +277,7 @@ impl Tracer {
     }
 
     fn leave_unexamined(&mut self, reason: &str, impact: &mut Impact) {
-        impact.doubt(format!("It was not examined: {reason}."));
+        impact.doubt(format!("What it locks is not known: {reason}."));
         self.session.tables.fill_all(&self.session.catalog);
     }
 

@@ -6,9 +6,6 @@ use pgcliff_query::{Analysis, Moment, Purpose, RelationWork, Work};
 
 use super::Pricer;
 
-/// An index's options start with its access method, unless that is btree.
-const OTHER_METHODS: [&str; 8] = ["bloom", "brin", "gin", "gist", "hash", "hnsw", "ivfflat", "spgist"];
-
 impl Pricer {
     pub(super) fn outline(&self, analysis: &Analysis, work: &Work) -> Outline {
         let mut outline = Outline::default();
@@ -117,7 +114,7 @@ fn index_outline(index: &IndexDef, columns: &[&str]) -> IndexOutline {
     let mut outline = IndexOutline::default();
     outline.keys = index.keys.iter().map(|key| key.column().and_then(place)).collect();
     outline.included = index.include.iter().filter_map(place).collect();
-    outline.is_btree = !OTHER_METHODS.iter().any(|method| index.options.starts_with(method));
+    outline.is_btree = crate::indexes::method(index).is_none();
     outline.predicate =
         index.predicate.as_ref().map(|clause| clause.names.iter().filter_map(place).collect());
     outline

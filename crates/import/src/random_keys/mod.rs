@@ -18,8 +18,6 @@ use crate::system::System;
 pub(crate) const SHARED_BUFFERS: &str = "shared_buffers";
 /// The server's own, and those of `pgcrypto` and `uuid-ossp`.
 const GENERATORS: [&str; 3] = ["gen_random_uuid", "uuidv4", "uuid_generate_v4"];
-/// The access methods that come with the server, beside btree.
-const OTHER_METHODS: [&str; 6] = ["hash", "gist", "spgist", "gin", "brin", "bloom"];
 /// With fewer rows an index is a few megabytes, whatever its keys.
 const FEW_ROWS: u64 = 100_000;
 
@@ -35,20 +33,20 @@ pub(crate) fn shared_buffers(server: &Server) -> Result<Option<u64>, BadFile> {
 }
 
 /// Whether it is a call of a generator, or a cast of one. A home-made UUID v7 calls one too, but further in.
-fn is_random(default: &Expression) -> bool {
+pub(crate) fn is_random(default: &Expression) -> bool {
     let sql = default.sql().to_ascii_lowercase();
     let mut before_parentheses = sql.split('(').map(str::trim).filter(|words| !["", "cast"].contains(words));
     let function = before_parentheses.next().and_then(|name| name.rsplit('.').next());
     function.is_some_and(|name| GENERATORS.contains(&name.trim_matches(['"', ' '])))
 }
 
-fn default_of<'a>(column: &Attribute<'a>) -> Option<&'a Expression> {
+pub(crate) fn default_of<'a>(column: &Attribute<'a>) -> Option<&'a Expression> {
     column.default.or(column.domain_default)
 }
 
 /// None unless it is a B-tree that starts with a plain column.
-fn leading_column(index: &Index) -> Option<&str> {
-    let is_btree = !index.definition.options.split(", ").any(|option| OTHER_METHODS.contains(&option));
+pub(crate) fn leading_column(index: &Index) -> Option<&str> {
+    let is_btree = crate::indexes::method(&index.definition).is_none();
     index.definition.keys.first()?.column().filter(|_| is_btree).map(|name| &**name)
 }
 
@@ -102,7 +100,7 @@ impl System {
     }
 
     /// None unless the server has counted the rows of some of its tables.
-    fn rows_of(&self, tree: &Hierarchy) -> Option<u64> {
+    pub(crate) fn rows_of(&self, tree: &Hierarchy) -> Option<u64> {
         let stored = tree.nodes.iter().filter(|node| !node.partitioned);
         stored.filter_map(|node| self.rows_in(node.oid)).reduce(u64::saturating_add)
     }

@@ -11,13 +11,12 @@ use pgcliff_lab::{Basis, Severity};
 
 use super::hot::HotIndexes;
 use super::shared_buffers;
-use crate::names::quoted;
+use crate::names::{listed, quoted};
 use crate::system::System;
 
 const CAUSE: &str = "random_key";
 /// The server's.
 const DEFAULT_SHARED_BUFFERS: u64 = 128 << 20;
-const MOST_NAMED: usize = 3;
 
 /// The lab that weighs an index against the buffers, or else the others about indexes.
 fn labs(has_buffers: bool) -> impl Iterator<Item = &'static Info> {
@@ -27,11 +26,6 @@ fn labs(has_buffers: bool) -> impl Iterator<Item = &'static Info> {
         .iter()
         .copied()
         .filter(move |lab| lab.group == GROUP && reads_buffers(lab) == has_buffers)
-}
-
-fn listed(names: &[&str]) -> String {
-    let shown = names[..names.len().min(MOST_NAMED)].join(", ");
-    if names.len() > MOST_NAMED { format!("{shown} and {} more", names.len() - MOST_NAMED) } else { shown }
 }
 
 /// The regular table whose newest partition is as large as all that inserts use of the real one.
@@ -131,10 +125,9 @@ pub(super) fn concern(system: &System, server: &Scenario, table: Oid, found: &Ho
 
 /// For tables whose UUID keys have no default.
 pub(super) fn undecided(tables: &[String]) -> Option<Unexamined> {
-    let names: Vec<&str> = tables.iter().map(String::as_str).collect();
     let mut unexamined = Unexamined::by_any_lab(format!(
         "The schema does not say whether the UUID keys of {} are random, since they have no default.",
-        listed(&names)
+        listed(tables)
     ));
     unexamined.lab = labs(true).next().map(|lab| lab.name.to_owned());
     (!tables.is_empty()).then_some(unexamined)

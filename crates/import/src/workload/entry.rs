@@ -4,7 +4,7 @@ use pgcliff_catalog::Oid;
 use pgcliff_lab::model::system::{Assumption, Concern};
 use pgcliff_lab::model::{Advice, Outcome};
 use pgcliff_lab::suite::queries::QueryPrice;
-use pgcliff_query::{NotUnderstood, Purpose, StatementKind};
+use pgcliff_query::{NotUnderstood, Purpose, RelationWork, StatementKind};
 
 use super::Query;
 use super::advisor::{Advisor, Measure, Rewrite, Verdict};
@@ -27,6 +27,8 @@ pub struct Entry {
     /// The table of which it opens the most, and what it says of its pruning.
     pub(super) table: Option<(Oid, String)>,
     pub(super) pruning: String,
+    /// Each table that it opens, with the leaves that it scans there. None where it only inserts or checks a key.
+    pub(crate) scans: Vec<(Oid, Option<u64>)>,
     /// What it bears out of the labs' assumptions about tables.
     pub(super) bears_out: Vec<(Oid, Assumption)>,
 }
@@ -46,6 +48,7 @@ impl Entry {
             price: None,
             table: None,
             pruning: String::new(),
+            scans: Vec::new(),
             bears_out: Vec::new(),
         }
     }
@@ -77,6 +80,9 @@ impl Entry {
         });
         let relations = analysis.work.relations.iter().chain(&analysis.generic_work.relations);
         let largest = relations.max_by_key(|relation| relation.leaves_opened + relation.indexes_opened);
+        let scan = |work: &RelationWork| {
+            (work.root, matches!(work.purpose, Purpose::Read | Purpose::Write).then_some(work.leaves_scanned))
+        };
         Entry {
             advice,
             obstacle: verdict.obstacles().next().map(|clause| clause.words.clone()),
@@ -89,6 +95,7 @@ impl Entry {
                 .chain(verdict.reasons().into_iter().map(str::to_owned))
                 .collect::<Vec<_>>()
                 .join(" "),
+            scans: analysis.work.relations.iter().map(scan).collect(),
             bears_out: bears_out.collect(),
             price: Some(verdict.price.clone()),
             ..Entry::blank(query, verdict.outcome, verdict.why())

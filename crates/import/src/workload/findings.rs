@@ -5,10 +5,11 @@ use std::collections::HashSet;
 
 use pgcliff_lab::Severity;
 use pgcliff_lab::format::{counted, whole};
-use pgcliff_lab::model::system::{Assumption, Concern, SystemReport, Unexamined};
+use pgcliff_lab::model::system::{Assumption, Concern, Origin, SystemReport, Unexamined};
 use pgcliff_lab::model::{Advice, Outcome, Scenario};
 use pgcliff_lab::suite::queries::ConnectionPrice;
 
+use super::Query;
 use super::entry::Entry;
 use super::review::Review;
 use super::words::cost_of;
@@ -37,15 +38,14 @@ fn told_by(entry: &Entry, own: &Concern) -> Concern {
     concern.topic =
         if own.topic.is_empty() { "queries".to_owned() } else { format!("queries_{}", own.topic) };
     concern.finding.table.clone_from(&entry.table);
+    let Query { file, line, sql, .. } = &entry.query;
+    concern.origins = vec![Origin::new(file, *line, Some((sql.clone(), own.finding.severity)))];
+    concern.brief = Some(format!("See the query at {}. {}", place(file, *line), own.finding.text));
     // A rewrite prunes the plan that is made afresh, and no generic one.
     let cures = entry.advice.iter().filter(|advice| advice.cause.is_empty() && own.topic.is_empty());
     concern.advice = cures.chain(&own.advice).cloned().collect();
-    concern.finding.text = format!(
-        "See the query at {}. {} {}",
-        place(&entry.query.file, entry.query.line),
-        entry.pruning,
-        cost_of(own)
-    );
+    concern.finding.text =
+        format!("See the query at {}. {} {}", place(file, *line), entry.pruning, cost_of(own));
     concern
 }
 
@@ -64,6 +64,7 @@ impl Review {
                 continue;
             };
             *others += 1;
+            first.origins.extend(concern.origins);
             for piece in concern.advice.iter().filter(|_| concern.finding.severity >= Severity::Warning) {
                 merge(&mut first.advice, piece);
             }
@@ -91,14 +92,11 @@ impl Review {
         let refused: String = self.refused().map(|entry| entry.query.sql.to_lowercase() + " ").collect();
         let named: HashSet<&str> = refused.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
         let borne_out: HashSet<_> = self.entries.iter().flat_map(|entry| &entry.bears_out).collect();
-        for Concern { finding, assumes, .. } in
-            concerns.iter_mut().filter(|concern| concern.assumes != Assumption::Nothing)
-        {
-            let Some((table, name)) = &finding.table else { continue };
+        for concern in concerns.iter_mut().filter(|concern| concern.assumes != Assumption::Nothing) {
+            let Some((table, name)) = &concern.finding.table else { continue };
             let name = name.rsplit('.').next().unwrap_or("").to_lowercase();
-            let stands = borne_out.contains(&(*table, *assumes)) || named.contains(&*name);
-            if !stands && finding.severity > Severity::Info {
-                (finding.severity, finding.distance) = (Severity::Info, SUPPOSED.to_owned());
+            if !borne_out.contains(&(*table, concern.assumes)) && !named.contains(&*name) {
+                concern.play_down(SUPPOSED);
             }
         }
     }
@@ -110,7 +108,11 @@ impl Review {
         if connection.concern.is_some() || (self.refused().next().is_none() && self.hidden == 0) {
             concerns.retain(|concern| !ConnectionPrice::is_about(concern));
         }
-        concerns.extend(connection.concern);
+        let first = self.entries.first().map(|entry| Origin::new(&entry.query.file, entry.query.line, None));
+        concerns.extend(connection.concern.map(|mut concern| {
+            concern.origins.extend(first);
+            concern
+        }));
     }
 
     fn unexamined(&self) -> impl Iterator<Item = Unexamined> {

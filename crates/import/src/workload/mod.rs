@@ -17,6 +17,7 @@ pub use self::advisor::{Advisor, Measure, Rewrite, Verdict};
 pub use self::entry::Entry;
 pub use self::review::Review;
 use crate::project::within;
+use crate::saved::Text;
 
 pub const MAX_QUERIES: usize = 20_000;
 const MAX_TEXT_BYTES: usize = 50_000_000;
@@ -38,7 +39,9 @@ pub struct Query {
 pub struct Workload {
     queries: Vec<Query>,
     /// Other roles' queries, whose text the server withheld.
-    hidden: u64,
+    pub(crate) hidden: u64,
+    /// The files as they were given, for saving.
+    pub(crate) sources: Vec<Text>,
 }
 
 impl Workload {
@@ -80,6 +83,7 @@ impl Workload {
                 self.queries.push(query(line, text[range].replace("\r\n", "\n")));
             }
         }
+        self.sources.push(Text { name: file.to_owned(), text });
         match self.queries.len() {
             count if count == before => Err(BadFile("there is no query in it".to_owned())),
             count if count > MAX_QUERIES => Err(BadFile(format!(

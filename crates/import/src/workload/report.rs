@@ -18,14 +18,24 @@ impl System {
         calibration: Option<Rc<Calibration>>,
         progress: &dyn Fn(f32),
     ) -> Result<(SystemReport, Review), BadFile> {
-        let mut advisor = self.advisor(self.server(), calibration.clone())?;
-        let (mut report, mut review) = (self.examine(self.server(), calibration), Review::default());
-        while review.step(workload, &mut advisor) {
-            progress(review.entries().len() as f32 / workload.queries().len() as f32);
-        }
+        let review = self.review(workload, calibration.clone(), progress)?;
+        let mut report = self.examine(self.server(), calibration);
         if *workload != Workload::default() {
             review.amend(&mut report, self.server());
         }
         Ok((report, review))
+    }
+
+    pub(crate) fn review(
+        &self,
+        workload: &Workload,
+        calibration: Option<Rc<Calibration>>,
+        progress: &dyn Fn(f32),
+    ) -> Result<Review, BadFile> {
+        let (mut advisor, mut review) = (self.advisor(self.server(), calibration)?, Review::default());
+        while review.step(workload, &mut advisor) {
+            progress(review.entries().len() as f32 / workload.queries().len() as f32);
+        }
+        Ok(review)
     }
 }

@@ -125,8 +125,8 @@ fn detach_concurrently(draft: &mut Draft, partition: Oid) -> Option<bool> {
     let sql = detach_statement(draft, partition)? + " CONCURRENTLY";
     let is_done = draft.attempt(|draft| draft.add(&sql)).is_some();
     draft.say(if is_done {
-        "DETACH CONCURRENTLY lets the parent's reads and writes through. If it is cancelled half way, finish it \
-         with FINALIZE."
+        "DETACH CONCURRENTLY lets the parent's reads and writes through, and locks only the partition outright, briefly \
+         at its end. If it is cancelled half way, finish it with FINALIZE."
     } else if draft.catalog().version() < Version::V14 {
         "DETACH CONCURRENTLY needs version 14, so all that can be limited is the wait."
     } else {
