@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use pgcliff_catalog::Oid;
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::format::{counted, whole};
 use pgcliff_lab::model::system::{Concern, Forecast, Milestone, SystemReport};
@@ -12,6 +13,7 @@ use pgcliff_lab::suite::{DIRECTORY, REGISTRY};
 use pgcliff_lab::{Basis, Severity};
 use pgcliff_value::{Arithmetic, Interval, Type, Value};
 
+use crate::findings::ONE_TREE;
 use crate::system::System;
 use crate::{grow, names};
 
@@ -53,13 +55,30 @@ impl System {
         forecasts
     }
 
+    /// Of one table that has partitions, on the system's own server.
+    pub(crate) fn forecast_of(&self, table: Oid, calibration: Option<Rc<Calibration>>) -> Forecast {
+        let (schema, tree) = (self.schema(), self.schema().catalog.hierarchy(table));
+        let link = schema.nearest_shape(&self.server().settings_alone(), &tree, ONE_TREE).link();
+        let mut report = SystemReport::default();
+        report.trees.push(schema.summary(table, &tree, link));
+        let forecast = self.forecasts(&report, self.server(), calibration).pop();
+        forecast.unwrap_or_else(|| Forecast::new((table, schema.name_of(table)), report.trees[0].leaves))
+    }
+
     fn dated(&self, tree: &TreeSummary, milestones: &[Milestone]) -> Forecast {
         let (catalog, clock) = (&self.schema().catalog, &self.server.clock);
         let mut forecast = Forecast::new((tree.oid, tree.name.clone()), tree.leaves);
         let is_retained = self.retained.iter().any(|(name, _)| names::find(catalog, name) == Some(tree.oid));
-        let pace = grow::days_for_a_leaf(catalog, tree.oid, clock).filter(|_| !is_retained);
+        let given =
+            self.steady_leaves.iter().rfind(|(table, _)| *table == tree.oid).map(|(_, leaves)| *leaves);
+        // Under pg_partman's retention the table has been given its full size already.
+        let most = given.or(is_retained.then_some(tree.leaves));
+        forecast.most_leaves = most;
+        let pace = grow::days_for_a_leaf(catalog, tree.oid, clock);
         for milestone in milestones.iter().filter(|milestone| milestone.partitions > tree.leaves) {
-            let days = pace.map(|days| days * (milestone.partitions - tree.leaves) as f64);
+            let is_reached = most.is_none_or(|most| milestone.partitions <= most);
+            let days =
+                pace.filter(|_| is_reached).map(|days| days * (milestone.partitions - tree.leaves) as f64);
             let day = days.filter(|days| *days < DAYS_IN_A_CENTURY).and_then(|days| {
                 let wait = Value::Interval(Interval::new(0, days.ceil() as i32, 0));
                 clock.now().apply(Arithmetic::Add, &wait, clock).ok()?.cast(&Type::Date, clock).ok()

@@ -1,20 +1,23 @@
 //! A user's system: the schema that the files made, the server that it is on, and how whole it is.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use pgcliff_catalog::{Catalog, Oid};
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::format::{counted, whole};
-use pgcliff_lab::model::system::{Concern, SystemReport, Unexamined};
+use pgcliff_lab::model::system::{Concern, Origin, SystemReport, Unexamined};
 use pgcliff_lab::model::{Outcome, Place, Scenario};
 use pgcliff_lab::schema::{Counts, Finding};
 use pgcliff_lab::{Basis, Severity};
 use pgcliff_sql::BadFile;
 
-use crate::importer::{Database, Log, place};
+use crate::importer::{Database, Log, Position, place};
 use crate::options::Server;
 use crate::rehearsal::Rehearsal;
+use crate::saved::Saved;
 use crate::schema::Schema;
+use crate::shaping::Shaping;
 use crate::{counts, grow, names};
 
 #[derive(Clone)]
@@ -30,10 +33,17 @@ pub struct System {
     pub(crate) server: Server,
     pub(crate) log: Rc<Log>,
     pub(crate) rehearsal: Rc<Rehearsal>,
-    database: Option<String>,
+    pub(crate) database: Option<String>,
     others: Vec<(String, Schema)>,
     /// Tables by name, with the leaves that their retention keeps.
     pub(crate) retained: Vec<(String, u64)>,
+    /// The same for the retentions that the user has given, which only end the tables' growth.
+    pub(crate) steady_leaves: Vec<(Oid, u64)>,
+    /// Where each table that is no partition was made, by its name.
+    origins: Rc<HashMap<String, Origin>>,
+    pub(crate) shaping: Shaping,
+    /// What it was opened from.
+    pub(crate) saved: Option<Rc<Saved>>,
 }
 
 impl System {
@@ -48,6 +58,11 @@ impl System {
         let other = |other: Database| {
             (other.name.unwrap_or("that psql starts on".to_owned()), Schema::of(other.catalog, version))
         };
+        let origin = |(oid, position): &(Oid, Position)| {
+            let table = database.catalog.table(*oid).filter(|table| table.bound.is_none())?;
+            Some((names::shown(table), Origin::new(&position.file, position.line, None)))
+        };
+        let origins = Rc::new(database.origins.iter().rev().filter_map(origin).collect());
         let made = Schema::of(database.catalog, version);
         let system = System {
             schema: made.clone(),
@@ -59,6 +74,10 @@ impl System {
             database: database.name,
             others: others.into_iter().map(other).collect(),
             retained: database.partman.steady_sizes(&server.clock),
+            steady_leaves: Vec::new(),
+            origins,
+            shaping: Shaping::default(),
+            saved: None,
             server,
         };
         system.with_schema(made, log)
@@ -96,6 +115,30 @@ impl System {
     /// The version and the settings that the options and the files give.
     pub fn server(&self) -> &Scenario {
         &self.server.scenario
+    }
+
+    /// What was odd about the files, and did not stop the import.
+    pub fn warnings(&self) -> &[String] {
+        &self.log.warnings
+    }
+
+    /// The same schema under the version and the settings of `server`.
+    #[must_use]
+    pub fn on(&self, server: &Scenario) -> System {
+        let mut system = self.clone();
+        system.server.scenario = server.settings_alone();
+        for schema in [&mut system.made, &mut system.schema, &mut system.today] {
+            schema.version = server.version();
+        }
+        system
+    }
+
+    /// The same server with another catalog.
+    pub(crate) fn with_catalog(&self, catalog: Catalog) -> System {
+        let Schema { version, skipped, notes, .. } = self.schema.clone();
+        let schema = Schema { skipped, notes, ..Schema::of(catalog, version) };
+        let counts = counts::counts(&schema.catalog, &schema.census);
+        System { made: schema.clone(), today: schema.clone(), schema, counts, ..self.clone() }
     }
 
     /// The same system with some tables, by name, at so many leaves.
@@ -152,9 +195,24 @@ impl System {
     /// Finds the cliffs that the system is near, on a server with the settings of `server`.
     pub fn examine(&self, server: &Scenario, calibration: Option<Rc<Calibration>>) -> SystemReport {
         let mut report = self.schema.examine(server, calibration.clone());
+        report.forecasts = self.forecasts(&report, server, calibration.clone());
+        self.complete(report, server, calibration)
+    }
+
+    /// The same on its own server, and without the forecasts.
+    pub(crate) fn examine_today(&self, calibration: Option<Rc<Calibration>>) -> SystemReport {
+        self.complete(self.schema.examine(self.server(), calibration.clone()), self.server(), calibration)
+    }
+
+    /// Adds to a report on the catalog what only the files and the server know.
+    fn complete(
+        &self,
+        mut report: SystemReport,
+        server: &Scenario,
+        calibration: Option<Rc<Calibration>>,
+    ) -> SystemReport {
         report.counts = self.counts.clone();
         self.examine_random_keys(server, &mut report);
-        report.forecasts = self.forecasts(&report, server, calibration.clone());
         self.examine_nightly_jobs(&mut report, calibration.as_deref());
         let link = server.settings_alone().at(Place::Import).link();
         let about = |cause: &str, severity, text: String, advice: &str| {
@@ -210,6 +268,14 @@ impl System {
             );
             let advice = "Import a dump or the live database, or run the files on PGlite in the page.";
             report.concerns.insert(0, about("incomplete", Severity::Warning, text, advice));
+            report.concerns[0]
+                .origins
+                .extend(self.log.gaps.iter().map(|gap| Origin::new(&gap.file, gap.line, None)));
+        }
+        for concern in report.concerns.iter_mut().filter(|concern| concern.origins.is_empty()) {
+            let made_at =
+                concern.finding.table.as_ref().and_then(|(_, name)| self.origins.get(name).cloned());
+            concern.origins.extend(made_at.or_else(|| Some(Origin::new(self.log.files.first()?, 1, None))));
         }
         report.source.version_reason.clone_from(&self.server.version_reason);
         report.source.files.clone_from(&self.log.files);

@@ -3,7 +3,7 @@
 use pgcliff_catalog::{Bound, Catalog, Datum, Oid, Strategy};
 use pgcliff_value::{Arithmetic, Clock, Interval, Type, Unit, Value};
 
-const SECONDS_IN_A_DAY: f64 = 86_400.0;
+pub(crate) const SECONDS_IN_A_DAY: f64 = 86_400.0;
 /// The width of a range of numbers where no partition shows one.
 const DEFAULT_WIDTH: i128 = 1000 * Datum::ONE;
 
@@ -60,6 +60,13 @@ impl Calendar {
         let first = ranges.first().map_or(tomorrow.cast(&key, clock).ok(), |(from, _)| time(from));
         let last = ranges.last().and_then(|(_, to)| time(to));
         Some(Calendar { key, clock: clock.clone(), length, days, first, last })
+    }
+
+    /// From now until its oldest partition starts, and until its newest ends. None for an end that is open.
+    pub fn days_to_its_ends(&self) -> [Option<f64>; 2] {
+        let now = seconds(&self.clock.now(), &self.clock);
+        [&self.first, &self.last]
+            .map(|end| Some((seconds(end.as_ref()?, &self.clock)? - now?) / SECONDS_IN_A_DAY))
     }
 
     /// Into the past where there is room, so that queries about the present meet what they do today.

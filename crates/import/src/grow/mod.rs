@@ -7,7 +7,7 @@ use pgcliff_catalog::{Action, Bound, Catalog, Error, MAX_OIDS, Oid, Statement, S
 use pgcliff_value::Clock;
 
 use self::bounds::Calendar;
-pub(crate) use self::bounds::seconds;
+pub(crate) use self::bounds::{SECONDS_IN_A_DAY, seconds};
 use self::model::Model;
 use crate::names::qualified;
 
@@ -25,14 +25,30 @@ fn partitions(catalog: &Catalog, parent: Oid) -> Vec<Oid> {
     below.filter(|oid| catalog.table(*oid).is_some_and(|table| table.bound != Some(Bound::Default))).collect()
 }
 
-/// How long a table that is cut by time takes to gain a leaf.
-pub(crate) fn days_for_a_leaf(catalog: &Catalog, table: Oid, clock: &Clock) -> Option<f64> {
+/// The calendar of a table that is cut by time, and the leaves of its newest period.
+fn periods(catalog: &Catalog, table: Oid, clock: &Clock) -> Option<(Calendar, u64)> {
     let newest = *partitions(catalog, table).last()?;
     let is_by_range = matches!(catalog.table(newest)?.bound, Some(Bound::Range { .. }));
-    Some(
-        Calendar::of(catalog, table, clock).filter(|_| is_by_range)?.days
-            / leaves_of(catalog, newest).max(1) as f64,
-    )
+    Some((Calendar::of(catalog, table, clock).filter(|_| is_by_range)?, leaves_of(catalog, newest).max(1)))
+}
+
+/// How long such a table takes to gain a leaf.
+pub(crate) fn days_for_a_leaf(catalog: &Catalog, table: Oid, clock: &Clock) -> Option<f64> {
+    periods(catalog, table, clock).map(|(calendar, leaves)| calendar.days / leaves as f64)
+}
+
+/// How far back its partitions reach.
+pub(crate) fn days_kept(catalog: &Catalog, table: Oid, clock: &Clock) -> Option<f64> {
+    let [start, _] = periods(catalog, table, clock)?.0.days_to_its_ends();
+    start.map(|start| (-start).floor()).filter(|days| *days >= 1.0)
+}
+
+/// The most leaves that it has if it keeps its rows for so many days, and is made as far ahead as it is now.
+pub(crate) fn steady_leaves(catalog: &Catalog, table: Oid, days: f64, clock: &Clock) -> Option<u64> {
+    let (calendar, leaves) = periods(catalog, table, clock)?;
+    let [_, ahead] = calendar.days_to_its_ends();
+    let periods = ((days + ahead.unwrap_or(0.0).max(0.0)) / calendar.days) as u64 + 1;
+    Some(periods * leaves + catalog.default_partition(table).map_or(0, |default| leaves_of(catalog, default)))
 }
 
 fn remove(catalog: &mut Catalog, partition: Oid) -> Result<(), Error> {

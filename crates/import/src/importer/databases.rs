@@ -1,9 +1,10 @@
 //! The databases that a script connects to. Each has its own catalog.
 
-use pgcliff_catalog::{Catalog, Patches, Statement, Version};
+use pgcliff_catalog::{Catalog, Oid, Patches, Statement, Version};
 use pgcliff_lab::format::counted;
 use pgcliff_sql::BadFile;
 
+use super::Position;
 use crate::options::Server;
 use crate::partman::Partman;
 
@@ -14,13 +15,15 @@ pub(crate) struct Database {
     pub name: Option<String>,
     pub catalog: Catalog,
     pub partman: Partman,
+    /// Where each table was made, unless it was made as a partition.
+    pub origins: Vec<(Oid, Position)>,
 }
 
 impl Database {
     fn new(name: Option<String>, server: &Server) -> Database {
         let mut catalog = Catalog::new(server.scenario.version().max(Version::V12), Patches::default());
         catalog.set_time_zone(server.time_zone());
-        Database { name, catalog, partman: Partman::default() }
+        Database { name, catalog, partman: Partman::default(), origins: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -74,7 +74,9 @@ impl Importer {
         let mut log = Log::default();
         (log.notes, log.warnings) = (project.notes.clone(), project.warnings.clone());
         log.notes.extend(server.facts.as_ref().and_then(|facts| facts.note_on_views()));
-        let mut rehearsal = Rehearsal::new(options.keeps_statements);
+        let saved = project.saved.as_ref();
+        let was_rehearsed = saved.is_some_and(|saved| saved.shaping.rehearsal.is_some());
+        let mut rehearsal = Rehearsal::new(options.keeps_statements || was_rehearsed);
         for gap in &project.gaps {
             rehearsal.keep_gap(gap);
             log.gap(gap.clone());
@@ -82,7 +84,7 @@ impl Importer {
         Ok(Importer {
             bytes: project.scripts.iter().filter(|script| script.runs).map(|script| script.text.len()).sum(),
             databases: Databases::new(&server),
-            wanted_database: options.database.clone(),
+            wanted_database: options.database.clone().or_else(|| saved?.database.clone()),
             project,
             server,
             next: 0,
@@ -213,7 +215,7 @@ impl Importer {
 
     /// Returns what is lost if a real server fails on it.
     fn run(&mut self, command: &Command, here: &dyn Fn() -> Position) -> Result<Stake, BadFile> {
-        let catalog = &mut self.databases.connected().catalog;
+        let Database { catalog, origins, .. } = self.databases.connected();
         let error = catalog.execute(command).error;
         self.begun = catalog.in_transaction_block().then(|| self.begun.take().unwrap_or_else(here));
         match error {
@@ -223,6 +225,11 @@ impl Importer {
                 Ok(Stake::None)
             }
             None => {
+                if let Command::CreateRelation(create) = command
+                    && create.table.partition_of.is_none()
+                {
+                    origins.extend(catalog.resolve(&create.table.name).map(|table| (table, here())));
+                }
                 if let Some(doubt) = catalog.doubt(command) {
                     self.log.skip(here().with(doubt.to_owned()));
                 }
@@ -343,7 +350,10 @@ impl Importer {
     pub fn finish_system(self) -> System {
         let chosen = self.databases.choose(self.wanted_database.as_deref()).unwrap_or(0);
         let (database, others) = self.databases.split(chosen);
-        System::new(database, others, self.server, self.log, self.rehearsal.of_database(chosen))
+        let mut system =
+            System::new(database, others, self.server, self.log, self.rehearsal.of_database(chosen));
+        system.saved = self.project.saved.map(std::rc::Rc::new);
+        system
     }
 }
 

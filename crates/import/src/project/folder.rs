@@ -8,15 +8,11 @@ use pgcliff_sql::{BadFile, decode_even_if_empty};
 use super::names::{Flyway, Kind, Path};
 use super::tool::Tool;
 use super::{MAX_FILES, Project, Script, liquibase};
+use crate::names::listed;
+use crate::saved::{Given, Text};
 
 /// Reads the file at a path that was listed.
 pub type Read<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<u8>, BadFile>;
-
-/// "a, b, c and 4 more".
-fn listed(names: &[String]) -> String {
-    let shown = names[..names.len().min(3)].join(", ");
-    if names.len() > 3 { format!("{shown} and {} more", names.len() - 3) } else { shown }
-}
 
 /// The tool that most of the files are for.
 fn tool_of(scripts: &[Script]) -> Option<Tool> {
@@ -30,6 +26,17 @@ fn tool_of(scripts: &[Script]) -> Option<Tool> {
 impl Project {
     /// Adds the folder `name`, whose files are at `paths` below it. Only those that matter are read.
     pub fn add_folder(&mut self, name: &str, paths: &[String], read: Read) -> Result<(), BadFile> {
+        let (mut files, is_kept) = (Vec::new(), self.sources.is_some());
+        self.read_folder(name, paths, &mut |path| {
+            read(path).inspect(|bytes| files.extend(is_kept.then(|| Text::of(path, bytes))))
+        })?;
+        if let Some(sources) = &mut self.sources {
+            sources.0.push(Given::Folder { name: name.to_owned(), paths: paths.to_vec(), files });
+        }
+        Ok(())
+    }
+
+    fn read_folder(&mut self, name: &str, paths: &[String], read: Read) -> Result<(), BadFile> {
         if paths.len() > MAX_FILES {
             return Err(BadFile(format!(
                 "{name} holds more than the limit of {}",

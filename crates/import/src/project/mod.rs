@@ -10,12 +10,14 @@ mod wrapping;
 use std::collections::HashSet;
 
 use pgcliff_lab::format::counted;
+use pgcliff_lab::model::Scenario;
 use pgcliff_lab::schema::Skipped;
 use pgcliff_sql::{BadFile, MAX_BYTES, decode_even_if_empty};
 
 use self::names::{Kind, Path};
 pub(crate) use self::tool::Tool;
 pub(crate) use self::wrapping::{Part, Wrapping};
+use crate::saved::{Given, Saved, Sources, Text};
 
 /// The most files that one folder may hold, of any kind.
 pub const MAX_FILES: usize = 50_000;
@@ -41,6 +43,12 @@ pub struct Project {
     pub(crate) gaps: Vec<Skipped>,
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
+    /// All but the schema of the saved system that was opened, if one was.
+    pub(crate) saved: Option<Saved>,
+    /// The version and the settings of a saved system or of a shape. They take the place of those in the files.
+    pub(crate) server: Option<Scenario>,
+    /// None unless they are kept.
+    sources: Option<Sources>,
     rollbacks: usize,
     bytes: usize,
 }
@@ -62,8 +70,40 @@ pub(crate) fn migration(name: &str, text: String) -> (String, Option<Tool>, Vec<
 }
 
 impl Project {
-    /// Adds files that were named one by one, each with its bytes. A name may be empty.
-    pub fn add_files(&mut self, files: Vec<(String, Vec<u8>)>) -> Result<(), BadFile> {
+    /// One that keeps a copy of what it is given, so that the system can be saved.
+    pub fn keeping_sources() -> Project {
+        Project { sources: Some(Sources::default()), ..Project::default() }
+    }
+
+    pub fn take_sources(&mut self) -> Sources {
+        self.sources.take().unwrap_or_default()
+    }
+
+    /// Adds files that were named one by one, each with its bytes. A name may be empty. A saved system can be the
+    /// first of them all.
+    pub fn add_files(&mut self, mut files: Vec<(String, Vec<u8>)>) -> Result<(), BadFile> {
+        let is_alone = files.len() == 1;
+        if let Some((name, bytes)) = files.first_mut()
+            && self.scripts.is_empty()
+            && (is_alone || name.ends_with(".pgcliff.json"))
+        {
+            let text = decode_even_if_empty(std::mem::take(bytes)).map_err(|error| within(name, &error))?;
+            if text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) {
+                let mut saved = Saved::parse(&text).map_err(|error| within(name, &error))?;
+                saved.unpack_into(self)?;
+                (self.server, self.saved) = (Some(saved.server()?), Some(saved));
+                files.remove(0);
+            } else {
+                *bytes = text.into();
+            }
+        }
+        self.add_named(files)
+    }
+
+    pub(crate) fn add_named(&mut self, files: Vec<(String, Vec<u8>)>) -> Result<(), BadFile> {
+        if let Some(sources) = self.sources.as_mut().filter(|_| !files.is_empty()) {
+            sources.0.push(Given::Files(files.iter().map(|(name, bytes)| Text::of(name, bytes)).collect()));
+        }
         let all: HashSet<String> = files.iter().map(|(name, _)| name.clone()).collect();
         let is_alone = files.len() == 1 && self.scripts.is_empty();
         for (name, bytes) in files {
