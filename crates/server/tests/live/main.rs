@@ -7,6 +7,7 @@ mod cache_memory;
 mod cache_schemas;
 mod calibration;
 mod connections;
+mod designs;
 mod differential;
 mod fixtures;
 mod footprints;
