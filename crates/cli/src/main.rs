@@ -1,8 +1,10 @@
 //! The `pgcliff` command. It exits with 0 for a result, 1 for `--fail-on`, and 2 for bad input.
 
+mod compare;
+mod files;
 mod import;
-mod migration;
-mod queries;
+mod output;
+mod system;
 mod terminal;
 mod text;
 mod trace;
@@ -18,9 +20,11 @@ use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, Parser, Subcommand};
 use pgcliff_catalog::Version;
 use pgcliff_draw::Theme;
+use pgcliff_import::printable;
 use pgcliff_lab::Detail;
 use pgcliff_lab::calibration::Calibration;
-use pgcliff_lab::model::{Assessment, Inputs, Job, Problem, Scenario, export, view};
+use pgcliff_lab::model::map::CliffMap;
+use pgcliff_lab::model::{Assessment, Inputs, Job, Place, Problem, Scenario, export, view};
 use pgcliff_lab::suite::{DIRECTORY, REGISTRY, SCRIPTS};
 
 use terminal::{Progress, remark};
@@ -60,11 +64,24 @@ enum Command {
     },
     /// Find the cliffs that a schema is near
     Import(import::Arguments),
+    /// Lay designs for one table side by side, and recommend one
+    Compare(compare::Arguments),
+    /// Say whether an upgrade will finish, and with which settings
+    Upgrade(import::UpgradeArguments),
+    /// Say where each lab begins to warn, over two keys of the shape
+    Map {
+        /// The overview's link, as in '?map_x=partitions&map_y=depth'
+        #[arg(default_value = "", hide_default_value = true)]
+        link: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Run statements on a schema, and say what each locks, scans and costs
     Trace(trace::Arguments),
     /// Print a psql script that builds a scenario and prints the real counts
     Script { link: String },
-    /// Draw a lab's main chart
+    /// Draw a lab's main chart, or the overview's cliff map
     Chart {
         link: String,
         /// The SVG file to write; - is standard output
@@ -170,6 +187,28 @@ fn expect_svg(output: &Path) -> Result<()> {
     }
 }
 
+fn survey(scenario: &Scenario, calibration: Option<Rc<Calibration>>) -> CliffMap {
+    let mut inputs = Inputs::from(scenario.clone());
+    inputs.calibration = calibration;
+    REGISTRY.survey(&inputs).finish()
+}
+
+fn chart(link: &str, output: &Path, calibration: Option<Rc<Calibration>>) -> Result<()> {
+    expect_svg(output)?;
+    let address = link.split('#').next().filter(|address| address.contains("://")).unwrap_or("");
+    let address = printable(address.trim_start_matches(['<', '(']));
+    let parsed = DIRECTORY.parse(link).scenario;
+    let theme = if parsed.get(view::THEME) == view::Theme::Dark { Theme::DARK } else { Theme::LIGHT };
+    let scene = if parsed.place() == Place::Overview {
+        let scenario = scenario(link)?.0;
+        pgcliff_draw::map_slide(&scenario, &survey(&scenario, calibration), &address, &theme)
+    } else {
+        let (scenario, report) = run(link, |inputs| REGISTRY.start(inputs, Detail::Curves), calibration)?;
+        pgcliff_draw::slide(&scenario, &report, &address, &theme)
+    };
+    write(output, &scene.to_svg())
+}
+
 fn calibrate(dsn: &str, output: &Path, seconds: u64) -> Result<()> {
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);
     let mut client = pgcliff_server::open_connection(dsn)?;
@@ -230,26 +269,20 @@ fn execute(Arguments { command, calibration }: Arguments) -> Result<ExitCode> {
             print(&(export::text_within(width, &scenario, &report, "", curves) + &text::panels(&report)))?;
         }
         Command::Import(arguments) => return import::run(arguments, calibration),
+        Command::Compare(arguments) => return compare::run(arguments, calibration),
+        Command::Upgrade(arguments) => import::upgrade(arguments, calibration)?,
+        Command::Map { link, json } => {
+            let scenario = scenario(&link)?.0;
+            let map = survey(&scenario, calibration);
+            print(&if json {
+                format!("{:#}\n", export::map_json(&scenario, &map))
+            } else {
+                export::map_text(&scenario, &map, "", terminal::width())
+            })?;
+        }
         Command::Trace(arguments) => trace::run(arguments, calibration)?,
         Command::Script { link } => print(&SCRIPTS.script(&scenario(&link)?.0)?.to_psql())?,
-        Command::Chart { link, output } => {
-            expect_svg(&output)?;
-            let (scenario, report) =
-                run(&link, |inputs| REGISTRY.start(inputs, Detail::Curves), calibration)?;
-            let address = link.split('#').next().filter(|address| address.contains("://")).unwrap_or("");
-            let theme =
-                if scenario.get(view::THEME) == view::Theme::Dark { Theme::DARK } else { Theme::LIGHT };
-            write(
-                &output,
-                &pgcliff_draw::slide(
-                    &scenario,
-                    &report,
-                    &text::printable(address.trim_start_matches(['<', '('])),
-                    &theme,
-                )
-                .to_svg(),
-            )?;
-        }
+        Command::Chart { link, output } => chart(&link, &output, calibration)?,
         Command::Calibrate { dsn, output, seconds } => calibrate(&dsn, &output, seconds)?,
         Command::CatalogQuery => print(pgcliff_import::CATALOG_QUERY)?,
         Command::Completions { shell } => {
@@ -268,7 +301,7 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     outcome.unwrap_or_else(|error| {
-        remark(&format!("error: {}", text::printable(&error.to_string())));
+        remark(&format!("error: {}", printable(&error.to_string())));
         ExitCode::from(2)
     })
 }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use pgcliff_catalog::Version;
-use pgcliff_import::{Options, Workload};
+use pgcliff_import::{Options, Project, Shaping, Workload, printable};
 use pgcliff_lab::calibration::Calibration;
 use pgcliff_lab::suite::shared;
 
-use crate::import::{load, migration_of, project};
-use crate::terminal::remark;
-use crate::{Result, migration, print, text, versions};
+use crate::files::{add_paths, load, migration_of};
+use crate::terminal::{remark, width};
+use crate::{Result, print, versions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,16 +42,18 @@ pub fn run(arguments: Arguments, calibration: Option<Rc<Calibration>>) -> Result
     (options.settings, options.now) = (arguments.settings, arguments.now);
     options.check()?;
     let statements = migration_of(&[arguments.file])?;
-    let system = load(project(&arguments.schema)?, &options)?;
+    let mut project = Project::default();
+    add_paths(&mut project, &arguments.schema)?;
+    let system = load(project, &options)?.shaped(&Shaping::default())?;
     for skipped in system.schema().skipped.iter().take(10) {
         let warning = format!("warning: skipped {}:{}: {}", skipped.file, skipped.line, skipped.reason);
-        remark(&text::printable(&warning));
+        remark(&printable(&warning));
     }
     let patches = shared::patches(&arguments.variant).unwrap_or_default();
     let trace = system.trace(statements, &Workload::default(), calibration, patches)?;
     print(&if arguments.json {
         format!("{:#}\n", pgcliff_import::json::effects(&trace))
     } else {
-        migration::trace(&trace)
+        trace.document().text(width())
     })
 }
