@@ -71,6 +71,14 @@ export interface Finding {
   advice: string;
   remedies: Remedy[];
   link: string;
+  /** Where its table is made, or its query or statement stands. */
+  file: string | null;
+  line: number | null;
+  /** What the report's settings lower it to. Null if they do not. */
+  with_settings: Severity | null;
+  /** Null without a baseline, unless it is accepted. */
+  standing: "new" | "worse" | "known" | "accepted" | null;
+  standing_reason: string | null;
 }
 
 export interface Setting {
@@ -80,6 +88,8 @@ export interface Setting {
   restart: boolean;
   shared_memory_bytes: number;
   why: string;
+  /** The ids of the findings that are gone once all the settings are followed. */
+  clears: string[];
 }
 
 export interface Place {
@@ -138,6 +148,12 @@ export interface ImportOptions {
   queries?: Content | Content[];
   /** Statements that are about to be run on this schema. */
   migration?: Files;
+  /** Tables by name, with how long each keeps its rows, as in "3 years". */
+  retention?: Record<string, string>;
+  /** An earlier report, or its JSON. */
+  baseline?: SchemaReport | Content;
+  /** A file of accepted findings, in TOML. */
+  accept?: Content;
   now?: string | Date;
   database?: string;
 }
@@ -155,11 +171,15 @@ export interface SchemaReport {
   gaps: Place[];
   severity: Outcome;
   findings: Finding[];
+  /** The findings that count, by cause and with the dearest first. */
+  tasks: { cause: string; title: string; severity: Severity; findings: string[] }[];
   /** `lab` is null for what concerns every lab. */
   not_examined: { lab: Lab | null; reason: string }[];
   settings: Setting[];
-  trees: { table: string; strategy: string; leaves: number; depth: number; indexes: number; link: string; cliffs: Milestone[] | null }[];
+  trees: { table: string; strategy: string; leaves: number; depth: number; indexes: number; link: string; cliffs: Milestone[] | null; most_leaves: number | null }[];
   queries: Query[];
+  /** The memory of one connection that has run every query. */
+  connection: Record<string, Figure> | null;
   shared_locks_per_second: Figure | null;
   migration: Statement[];
   /** How the migration's tool is taken to run it. */
@@ -210,6 +230,76 @@ export interface TraceOptions extends Pick<ImportOptions, "pg" | "set" | "now"> 
   variant?: TraceVariant;
 }
 
+export interface CompareOptions extends Omit<ImportOptions, "retention"> {
+  /** By default the largest. */
+  table?: string;
+  /** As in "interval=month,keep=37". By default none, and each interval that suits the retention. */
+  designs?: string[];
+  /** Adds to the default designs the same with hash partitions, as in "tenant_id:8". */
+  hash?: string;
+  /** The one that intervals are of. */
+  column?: string;
+  rowsPerDay?: number;
+  /** As in "3 years". */
+  retention?: string;
+}
+
+export interface Design {
+  design: string;
+  label: string;
+  /** Its leaves. */
+  partitions: number;
+  /** False if the server would refuse it. */
+  ok: boolean;
+  recommended: boolean;
+  severity: Outcome;
+  verdict: string;
+  /** The warnings and worse that no setting lowers. */
+  limits: { id: string; severity: Severity; text: string }[];
+  /** A sentence for each key that has to change. */
+  keys: string[];
+  /** Makes the new table beside the old. */
+  ddl: string;
+  /** Puts it in the old one's place, once it holds the rows. */
+  swap_sql: string;
+  metrics: QueryMetrics;
+  findings: Finding[];
+  queries: (Query & { rows_in_reach: number | null })[];
+  settings: Setting[];
+}
+
+export interface Comparison {
+  table: string;
+  column: string | null;
+  rows_per_day: number;
+  retention_days: number;
+  answer: string;
+  recommended: string | null;
+  notes: string[];
+  designs: Design[];
+}
+
+export interface Upgrade {
+  from: string;
+  to: string;
+  answer: string;
+  /** How pg_upgrade's dump stands with the old server's lock table. */
+  dump: Severity;
+  seconds: Figure | null;
+  steps: { phase: "before" | "new_server" | "after"; text: string }[];
+  /** These two are for the new version. */
+  settings: Setting[];
+  findings: Finding[];
+}
+
+export interface CliffMap {
+  link: string;
+  /** The keys of the axes. */
+  x: string;
+  y: string;
+  cells: { x: number; y: number; first: Lab | null; outcomes: Partial<Record<Lab, Outcome>> }[];
+}
+
 // The module travels inside this file, so that no bundler has to be told about it.
 await init({ module_or_path: await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer() });
 
@@ -221,6 +311,11 @@ function bytes(sql: string | Uint8Array): Uint8Array {
 /** Runs a lab. Bad input throws an error that names the key and its range. */
 export function run(link: string, options: { curves?: boolean } = {}): Report {
   return bindings.run(String(link), options.curves ?? false) as Report;
+}
+
+/** Each lab's outcome over two keys of the overview's link. */
+export function map(link = ""): CliffMap {
+  return bindings.map(String(link)) as CliffMap;
 }
 
 function named(files: Files): [name: string, content: Content][] {
@@ -235,17 +330,45 @@ function ordered(files: Files, options: ImportOptions): bindings.Import {
   for (const queries of [options.queries ?? []].flat()) order.queries("", bytes(queries));
   for (const [name, content] of named(options.migration ?? [])) order.migration(name, bytes(content));
   for (const [table, leaves] of Object.entries(options.partitions ?? {})) order.partitions(table, leaves);
+  for (const [table, time] of Object.entries(options.retention ?? {})) order.retention(table, time);
+  const { baseline, accept } = options;
+  if (baseline !== undefined) order.baseline(bytes(typeof baseline === "string" || baseline instanceof Uint8Array ? baseline : JSON.stringify(baseline)));
+  if (accept !== undefined) order.accept(bytes(accept));
   return order;
 }
 
-/** Imports a dump or a migration, or named files in the order given. */
+/** Imports a dump, a migration or a saved system, or named files in the order given. */
 export function importSchema(sql: Files, options: ImportOptions = {}): SchemaReport {
-  return ordered(sql, options).run(false) as SchemaReport;
+  return ordered(sql, options).report("json") as SchemaReport;
 }
 
 /** Imports a folder's files, by their paths, in the order in which their migration tool runs them. */
 export function importFolder(files: Record<string, Content>, options: ImportOptions = {}): SchemaReport {
-  return ordered(Object.entries(files), options).run(true) as SchemaReport;
+  const order = ordered(Object.entries(files), options);
+  order.folder();
+  return order.report("json") as SchemaReport;
+}
+
+/** The report of `importSchema`, as the command prints it in another format. */
+export function report(sql: Files, format: "text" | "markdown" | "html" | "sarif", options: ImportOptions = {}): string {
+  return ordered(sql, options).report(String(format)) as string;
+}
+
+/** A file that `importSchema`, the command and the page open as this system. */
+export function save(sql: Files, options: ImportOptions = {}): string {
+  return ordered(sql, options).save();
+}
+
+/** Builds each design for one table, and recommends one. */
+export function compare(sql: Files, { retention, ...options }: CompareOptions = {}): Comparison {
+  const order = ordered(sql, options);
+  for (const design of options.designs ?? []) order.design(design);
+  return order.compare(options.table, options.column, options.hash, options.rowsPerDay, retention) as Comparison;
+}
+
+/** The checklist for an upgrade, by default from the system's own version to 18. */
+export function upgrade(sql: Files, options: ImportOptions & { from?: Version; to?: Version } = {}): Upgrade {
+  return ordered(sql, options).upgrade(options.from?.toString(), options.to?.toString()) as Upgrade;
 }
 
 /** Runs statements on a schema or a new database, and says what each locks, scans and costs. */

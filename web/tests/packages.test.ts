@@ -17,15 +17,19 @@ test("the tarball gives the command's JSON in Node and in a Vite page, with type
   inFolder("npm", "install", "--offline", "--no-audit", resolve("target/package", readdirSync("target/package").find((name) => name.endsWith(".tgz")) ?? ""));
   const [links, sql] = [["upserts?depth=4", "restore", "allocator", "splits?rows=200000", "splits?rows=1e9"], "crates/import/tests/fixtures/partitions.sql"];
   const text = JSON.stringify(readFileSync(sql, "utf8"));
-  const source = `import { run, importFolder, importSchema, trace } from "pgcliff";
+  const source = `import { compare, run, importFolder, importSchema, map, report, save, trace, upgrade } from "pgcliff";
     const options = { queries: "select * from orders", now: "2026-01-01", partitions: { orders: 40 } };
     export const results = [...${JSON.stringify(links)}.map((link) => run(link)), importSchema([["${sql}", ${text}]]), importSchema(${text}).counts,
-      importFolder({ "1.up.sql": ${text}, "1.down.sql": "drop table orders cascade" }, options).queries[0]?.metrics, trace(${text})];\n`;
+      importFolder({ "1.up.sql": ${text}, "1.down.sql": "drop table orders cascade" }, options).queries[0]?.metrics,
+      map("?map_y=depth").cells, compare(${text}, { designs: ["none", "hash=id:4"], table: "orders" }), upgrade(${text}, { from: 15 }).steps, report(${text}, "markdown", { baseline: importSchema(${text}) }).split("\\n")[0],
+      importSchema(save(${text}, options)).queries[0]?.metrics, trace(${text}).statements.map(({ locks, counters }) => [locks, counters])];\n`;
   const printed = (...words: string[]) => JSON.parse(command(...words, "--json"));
   writeFileSync(join(folder, "queries.sql"), "select * from orders");
   const judged = printed("import", sql, "--queries", join(folder, "queries.sql"), "--now", "2026-01-01", "--partitions", "orders=40");
   const imported = printed("import", sql);
-  const expected: unknown[] = [...links.map((link) => printed("run", link)), imported, imported.counts, judged.queries[0].metrics, printed("trace", sql)];
+  const expected: unknown[] = [...links.map((link) => printed("run", link)), imported, imported.counts, judged.queries[0].metrics,
+    printed("map", "?map_y=depth").cells, JSON.parse(JSON.stringify(printed("compare", sql, "--table", "orders", "--design", "none", "--design", "hash=id:4")).replaceAll(`"${sql}"`, '""')),
+    printed("upgrade", sql, "--from", "15").steps, "## pgcliff report", judged.queries[0].metrics, printed("trace", sql).statements.map(({ locks, counters }: Record<string, unknown>) => [locks, counters])];
   writeFileSync(join(folder, "node.js"), `${source}console.log(JSON.stringify(results));`);
   assert.deepEqual(JSON.parse(inFolder("node", "node.js")), expected);
 
@@ -49,5 +53,7 @@ test("the single file runs a lab and imports a schema, from disk and offline", a
   await page.locator(".drop input[multiple]").setInputFiles("crates/import/tests/fixtures/partitions.sql");
   await settled(page);
   assert.deepEqual(await page.locator(".trees tbody th").allInnerTexts(), ["orders", "lines", "empty"]);
+  await page.getByRole("link", { name: "Compare", exact: true }).click();
+  await page.locator(".designs").waitFor();
   assert.deepEqual([errors, urls.filter((url) => url.startsWith("http"))], [[], []]);
 });
