@@ -5,6 +5,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { buildSync, transformSync } from "esbuild";
+import { withShortImports } from "./short-imports.ts";
 
 /** The binaries of web/src/bin. */
 const MODULES = ["playground", "tiles", "labs", "prose", "toolbox"];
@@ -33,8 +34,8 @@ function write(folder: string, files: Files): void {
 
 /** A module as two files, and `packed` as one script for where files cannot be fetched. index.html reads both forms. */
 function module(name: string): { files: Files; packed: string } {
-  const bindings = transformSync(take(`${name}.js`), { minify: true }).code;
-  const wasm = take(`${name}_bg.wasm`);
+  const { wasm, bindings: source } = withShortImports({ wasm: take(`${name}_bg.wasm`), bindings: take(`${name}.js`).toString() });
+  const bindings = transformSync(source, { minify: true }).code;
   const gzipped = `data:application/gzip;base64,${gzipSync(wasm).toString("base64")}`;
   const packed = `pgcliffPacked.${name} = ${JSON.stringify({ bindings, gzipped }).replaceAll("</", "<\\/")};\n`;
   return { files: { [`${name}.js`]: bindings, [`${name}_bg.wasm`]: wasm, [`${name}.packed.js`]: packed }, packed };

@@ -9,6 +9,10 @@ fn main() -> std::io::Result<()> {
     if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32") {
         // The SQL parser recurses as deeply as an expression is long.
         println!("cargo::rustc-link-arg-bin=toolbox=-zstack-size=8388608");
+        // Constants lie above the stack. Below 1 MiB the address of each is a byte shorter.
+        for module in ["playground", "tiles"] {
+            println!("cargo::rustc-link-arg-bin={module}=-zstack-size=786432");
+        }
     }
     let mut pages = BTreeMap::new();
     for entry in std::fs::read_dir("../docs/labs")? {
