@@ -97,7 +97,8 @@ pub fn SplitPictures(PicturesProps { maps, moment, onscrub }: &PicturesProps) ->
             <header><h2>{ "The anatomy of the next split" }</h2>{ button("Next split", onscrub.reform(move |_| next)) }</header>
             <p aria-live="polite">{ split.map(|split| &*split.story).or(out_of_reach).unwrap_or(if answer.busy { "Growing the index…" } else { "No leaf splits in the next million rows." }) }</p>
             <canvas ref={&cuts_canvas} class={classes!("cuts", split.is_none().then_some("empty"))} role="img" aria-label="The candidate cuts of one split" />
-            { split.map(|split| table("Each policy's cut", &split.outcomes)) }
+            // Unlike an `Option`, this keeps its place when empty. Else Yew would replace the canvas, whose size is being watched.
+            if let Some(split) = split { { table("Each policy's cut", &split.outcomes) } }
         </section>
     </> }
 }
