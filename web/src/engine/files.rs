@@ -1,7 +1,8 @@
 //! Reading the files that travel beside a message.
 
 use pgcliff_import::{
-    BadFile, EXAMPLE_MIGRATION, EXAMPLE_QUERIES, EXAMPLE_SCHEMA, MAX_BYTES, Migration, Project, Workload,
+    BadFile, EXAMPLE_MIGRATION, EXAMPLE_QUERIES, EXAMPLE_SCHEMA, Guard, MAX_BYTES, Migration, Project,
+    Workload, decode,
 };
 use web_sys::Blob;
 
@@ -21,15 +22,13 @@ pub(super) fn bytes(name: &str, file: &Blob) -> Result<Vec<u8>, BadFile> {
 }
 
 /// Several files come in no order of the user's, and so are a folder.
-pub(super) fn project(names: &[String], files: &[Blob]) -> Result<Project, BadFile> {
-    let mut project = Project::default();
+pub(super) fn read_into(project: &mut Project, names: &[String], files: &[Blob]) -> Result<(), BadFile> {
     if let ([name], [file, ..]) = (names, files)
         && !name.contains('/')
     {
         let content =
             if name == EXAMPLE && file.size() == 0.0 { EXAMPLE_SCHEMA.into() } else { bytes(name, file)? };
-        project.add_files(vec![(name.clone(), content)])?;
-        return Ok(project);
+        return project.add_files(vec![(name.clone(), content)]);
     }
     let top = names.first().and_then(|name| name.split_once('/')).map(|(top, _)| format!("{top}/"));
     let top = top.filter(|top| names.iter().all(|name| name.starts_with(top))).unwrap_or_default();
@@ -38,8 +37,7 @@ pub(super) fn project(names: &[String], files: &[Blob]) -> Result<Project, BadFi
         paths.iter().map(String::as_str).zip(files).collect();
     project.add_folder(top.trim_end_matches('/'), &paths, &mut |path| {
         by_path.get(path).map_or(Ok(Vec::new()), |file| bytes(path, file))
-    })?;
-    Ok(project)
+    })
 }
 
 /// A file's name and bytes, unless it stands for the example's.
@@ -64,4 +62,18 @@ pub(super) fn migration(names: &[String], files: &[Blob]) -> Result<Migration, B
     }
     migration.put_in_order();
     Ok(migration)
+}
+
+/// A baseline is JSON, and any other file is one of accepted findings.
+pub(super) fn guard(names: &[String], files: &[Blob]) -> Result<Guard, BadFile> {
+    let mut guard = Guard::default();
+    for (name, file) in names.iter().zip(files) {
+        let content = bytes(name, file)?;
+        if decode(content.clone()).is_ok_and(|text| text.trim_start().starts_with('{')) {
+            guard.set_baseline(name, content)?;
+        } else {
+            guard.accept(name, content)?;
+        }
+    }
+    Ok(guard)
 }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use pgcliff_lab::model::map::Survey;
 use pgcliff_lab::model::{Cache, Imported, Inputs, Job, Registry, Scenario};
 use pgcliff_lab::suite::splits::Inspector;
 use pgcliff_lab::suite::{DIRECTORY, REGISTRY};
@@ -42,6 +43,16 @@ impl Task for Job {
     }
 }
 
+impl Task for Survey {
+    fn step(&mut self) -> bool {
+        Survey::step(self)
+    }
+
+    fn response(&mut self) -> Option<Response> {
+        Some(Response::Map(Packed::new(&self.map()?)))
+    }
+}
+
 impl Simulators {
     pub fn new(registry: &'static Registry) -> Simulators {
         Simulators { registry, cache: Cache::default() }
@@ -67,6 +78,7 @@ impl Simulators {
             Request::Upgrade(subject) => {
                 Box::new(Response::Panels(vec![self.registry.upgrade(&inputs(subject)?)]))
             }
+            Request::Map(subject) => Box::new(self.registry.survey(&inputs(subject)?)),
             Request::ConstraintRows(link, _) => {
                 let scenario = scenario(&link)?;
                 Box::new(Response::ConstraintRows(

@@ -1,7 +1,9 @@
 //! What runs in a worker. A [`Service`] turns each request into a [`Task`], `scheduler` shares the time
 //! among the tasks, and `serve` connects that to the page.
 
+mod comparing;
 mod files;
+mod held;
 mod inspect;
 mod labs;
 mod prose;

@@ -1,95 +1,29 @@
-//! The user's system in the toolbox. Each stage is kept until what it was made from changes, so the files
-//! are read once, however the settings or the report's arrangement change.
+//! Importing the user's system in the toolbox, from the first stage of [`Held`] that no longer stands.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use pgcliff_catalog::Patches;
-use pgcliff_import::{Advisor, BadFile, Importer, Options, Review, System, Trace, Workload};
+use pgcliff_import::{Advisor, BadFile, Brief, Importer, Options, Project, Review, Shaping};
 use pgcliff_lab::model::Scenario;
-use pgcliff_lab::model::system::SystemReport;
 use web_sys::Blob;
 
 use super::Task;
-use super::files::{bytes, migration, project, workload};
+use super::files::{self, bytes};
+use super::held::{Concluded, Examined, Held, Judged, Later, Loaded, Reviewed, Shaped, Store, Traced};
 use super::labs::scenario;
 use super::tracing::Tracing;
 use crate::protocol::{
-    Choices, ImportOrder, Packed, Response, SessionSettings, Subject, SystemSheet, UploadId,
+    Arrangement, Choices, Extra, ImportOrder, Packed, Response, Subject, SystemSheet, UploadId,
 };
-use crate::report;
+use crate::report::{self, Contents};
 
 /// PGlite would take minutes for more.
 const MAX_REHEARSED_BYTES: f64 = 20e6;
 
-#[derive(Clone)]
-struct Loaded {
-    upload: UploadId,
-    database: Option<String>,
-    session: SessionSettings,
-    /// As the files alone make it.
-    read: Rc<System>,
-    can_rehearse: bool,
-}
-
-#[derive(Clone)]
-struct Shaped {
-    choices: Choices,
-    system: Rc<System>,
-}
-
-#[derive(Clone)]
-struct Examined {
-    subject: Subject,
-    /// On the schema alone.
-    report: Rc<SystemReport>,
-    /// For the editor, and so untouched by a workload's SETs.
-    advisor: Rc<RefCell<Advisor>>,
-}
-
-#[derive(Clone)]
-struct Reviewed {
-    workload: UploadId,
-    review: Rc<Result<Review, String>>,
-}
-
-#[derive(Clone)]
-struct Traced {
-    /// Of the migration, and of the queries that were held against it.
-    uploads: (UploadId, Option<UploadId>),
-    trace: Rc<Result<Trace, String>>,
-}
-
-/// It is replaced only by an import that succeeds.
-#[derive(Clone)]
-pub(super) struct Held {
-    loaded: Loaded,
-    shaped: Shaped,
-    examined: Examined,
-    reviewed: Option<Reviewed>,
-    traced: Option<Traced>,
-}
-
-impl Held {
-    pub fn system(&self) -> &System {
-        &self.shaped.system
-    }
-
-    pub fn advisor(&self) -> RefMut<'_, Advisor> {
-        self.examined.advisor.borrow_mut()
-    }
-
-    pub fn rehearsal(&self) -> String {
-        self.loaded.read.rehearsal()
-    }
-}
-
-pub(super) type Store = Rc<RefCell<Option<Held>>>;
-
 /// A workload that is being judged.
 struct Reviewing {
-    id: UploadId,
-    workload: Workload,
+    reviewed: Reviewed,
     advisor: Advisor,
     review: Review,
 }
@@ -98,16 +32,22 @@ enum Stage {
     /// With no importer where the files are loaded already.
     Reading(Option<Box<Importer>>),
     Judging(Box<(Held, Reviewing)>),
-    Tracing(Box<(Held, Tracing)>),
+    Tracing(Box<(Held, Traced, Tracing)>),
     Done(Response),
 }
 
 pub(super) struct Import {
     order: ImportOrder,
+    arrangement: Arrangement,
     files: Vec<Blob>,
     store: Store,
     can_rehearse: bool,
     stage: Stage,
+}
+
+/// What was read, or else nothing and the reason.
+fn or_nothing<T: Default>(read: Result<T, BadFile>) -> (T, Option<String>) {
+    read.map_or_else(|why| (T::default(), Some(why.0)), |read| (read, None))
 }
 
 impl Import {
@@ -137,22 +77,30 @@ impl Import {
         if let Some(name) = options.settings_of_labs().next() {
             return Err(format!("{name} has a control of its own among your server's settings."));
         }
-        let importer =
-            (!is_loaded).then(|| Importer::of(project(&order.names, &files)?, &options).map(Box::new));
-        let stage = Stage::Reading(importer.transpose().map_err(|error| error.0)?);
-        Ok(Import { order, files, store, can_rehearse, stage })
+        let start = || {
+            let mut project = Project::default();
+            files::read_into(&mut project, &order.names, &files)?;
+            Importer::of(project, &options).map(Box::new)
+        };
+        let stage = Stage::Reading((!is_loaded).then(start).transpose().map_err(|error| error.0)?);
+        let mut arrangement = order.arrangement.unpack().unwrap_or_default();
+        // The table that has the slider must not change while that moves.
+        arrangement.growing =
+            arrangement.growing.or(order.choices.sizes.last().map(|(table, _)| table.clone()));
+        Ok(Import { order, arrangement, files, store, can_rehearse, stage })
     }
 
     fn shaped(&self, loaded: &Loaded) -> Result<Shaped, BadFile> {
-        let choices = self.order.choices.clone();
-        let mut system = loaded.read.clone();
+        let (choices, retentions, mut shaping) =
+            (self.order.choices.clone(), self.arrangement.retentions.clone(), Shaping::default());
         if let Some(result) = choices.rehearsal.and(self.files.get(self.order.names.len())) {
-            system = Rc::new(system.rehearsed(&String::from_utf8_lossy(&bytes("PGlite's result", result)?))?);
+            shaping.rehearsal =
+                Some(String::from_utf8_lossy(&bytes("PGlite's result", result)?).into_owned());
         }
-        if !choices.sizes.is_empty() {
-            system = Rc::new(system.grown(&choices.sizes)?);
-        }
-        Ok(Shaped { choices, system })
+        shaping.partitions.clone_from(&choices.sizes);
+        shaping.retentions =
+            retentions.iter().map(|(table, days)| (table.clone(), format!("{days} days"))).collect();
+        Ok(Shaped { choices, retentions, system: Rc::new(loaded.read.shaped(&shaping)?) })
     }
 
     /// What the files state of the server, with `source`'s value wherever the user has chosen one. None
@@ -174,13 +122,16 @@ impl Import {
             session: choices.session.clone(),
             read: Rc::new(importer.finish_system()),
             can_rehearse: self.can_rehearse,
+            files: (self.order.names.clone(), self.files.clone()),
         });
         // A stage stands only if all before it do.
         let held = self.store.borrow().clone().filter(|_| fresh.is_none());
         let loaded = fresh
             .or(held.as_ref().map(|held| held.loaded.clone()))
             .ok_or("The import is no longer loaded.")?;
-        let held = held.filter(|held| held.shaped.choices == *choices);
+        let held = held.filter(|held| {
+            held.shaped.choices == *choices && held.shaped.retentions == self.arrangement.retentions
+        });
         let shaped = held
             .as_ref()
             .map_or_else(|| self.shaped(&loaded), |held| Ok(held.shaped.clone()))
@@ -190,107 +141,120 @@ impl Import {
             self.stated_but_for(&loaded, &subject.link)?.map_or_else(|| scenario(&subject.link), Ok)?;
         let (subject, calibration) =
             (Subject { link: server.link(), ..subject.clone() }, subject.calibration.clone().map(Rc::new));
-        let advisor = || shaped.system.advisor(&server, calibration.clone()).map_err(|error| error.0);
-        let held = held.filter(|held| held.examined.subject == subject);
-        let examined = match &held {
-            Some(held) => held.examined.clone(),
-            None => Examined {
-                subject,
-                advisor: Rc::new(RefCell::new(advisor()?)),
-                report: Rc::new(shaped.system.examine(&server, calibration.clone())),
-            },
-        };
+        if let Some(held) = held.filter(|held| held.examined.subject == subject) {
+            return self.review(held);
+        }
+        let system = Rc::new(shaped.system.on(&server));
+        let advisor =
+            Rc::new(RefCell::new(system.advisor(&server, calibration.clone()).map_err(|error| error.0)?));
+        let examined =
+            Examined { subject, report: Rc::new(system.examine(&server, calibration)), system, advisor };
+        self.review(Held { loaded, shaped, examined, later: Later::default() })
+    }
 
-        let wanted = self.order.workload.as_ref();
-        let traced = held.as_ref().and_then(|held| held.traced.clone());
-        let traced = traced.filter(|traced| Some(traced.uploads) == self.uploads_to_trace());
-        let mut reviewed = held
-            .and_then(|held| held.reviewed)
-            .filter(|reviewed| wanted.is_some_and(|(id, _)| *id == reviewed.workload));
-        let mut reviewing = None;
-        if let Some((id, _)) = wanted.filter(|_| reviewed.is_none()) {
-            match self.workload() {
-                Ok(workload) => {
-                    reviewing =
-                        Some(Reviewing { id: *id, workload, advisor: advisor()?, review: Review::default() })
-                }
-                Err(why) => reviewed = Some(Reviewed { workload: *id, review: Rc::new(Err(why.0)) }),
+    /// The names and the files of an extra. None if it was not given.
+    fn files_of(&self, extra: Extra) -> Option<(&[String], &[Blob])> {
+        let extras = &self.order.extras[extra as usize..];
+        let from_the_end: usize = extras.iter().flatten().map(|(_, names)| names.len()).sum();
+        Some((&extras[0].as_ref()?.1, &self.files[self.files.len().saturating_sub(from_the_end)..]))
+    }
+
+    /// Of an extra, and of those before it.
+    fn uploads_up_to(&self, extra: Extra) -> Vec<Option<UploadId>> {
+        self.order.extras[..=extra as usize].iter().map(|given| given.as_ref().map(|(id, _)| *id)).collect()
+    }
+
+    fn review(&self, mut held: Held) -> Result<Stage, String> {
+        let uploads = self.uploads_up_to(Extra::Queries);
+        if held.later.reviewed.as_ref().is_some_and(|reviewed| reviewed.uploads == uploads) {
+            return self.trace(held);
+        }
+        held.later = Later::default();
+        let (system, calibration) = (held.system(), held.examined.subject.calibration.clone().map(Rc::new));
+        let given = self.files_of(Extra::Queries).map(|(names, files)| files::workload(names, files));
+        let (workload, refusal) = or_nothing(given.unwrap_or_else(|| system.saved_workload()));
+        let reviewed = Judged { uploads, input: Rc::new(workload), refusal, result: Rc::default() };
+        let advisor = system.advisor(system.server(), calibration).map_err(|error| error.0)?;
+        Ok(Stage::Judging(Box::new((held, Reviewing { reviewed, advisor, review: Review::default() }))))
+    }
+
+    fn trace(&self, mut held: Held) -> Result<Stage, String> {
+        let uploads = self.uploads_up_to(Extra::Migration);
+        if held.later.traced.as_ref().is_some_and(|traced| traced.uploads == uploads) {
+            return self.write(held);
+        }
+        let (system, calibration) = (held.system(), held.examined.subject.calibration.clone().map(Rc::new));
+        let given = self.files_of(Extra::Migration).map(|(names, files)| files::migration(names, files));
+        let (migration, refusal) = or_nothing(given.unwrap_or_else(|| system.saved_migration()));
+        let workload =
+            held.later.reviewed.iter().map(|reviewed| (*reviewed.input).clone()).next().unwrap_or_default();
+        let start = || {
+            let tracer = system.tracer(system.server(), calibration, Patches::default())?;
+            Ok(Some(Tracing::new(
+                tracer,
+                migration.clone(),
+                workload,
+                system.advisor(system.server(), None)?,
+            )))
+        };
+        let (tracing, refusal) =
+            if migration == Default::default() { (None, refusal) } else { or_nothing(start()) };
+        let traced = Judged { uploads, refusal, ..Traced::default() };
+        match tracing {
+            Some(tracing) => {
+                Ok(Stage::Tracing(Box::new((held, Judged { input: Rc::new(migration), ..traced }, tracing))))
+            }
+            None => {
+                held.later.traced = Some(traced);
+                self.write(held)
             }
         }
-        let held = Held { loaded, shaped, examined, reviewed, traced };
-        match reviewing {
-            Some(reviewing) => Ok(Stage::Judging(Box::new((held, reviewing)))),
-            None => self.trace(held),
+    }
+
+    fn conclude(&self, held: &Held, reviewed: &Reviewed, traced: &Traced) -> Result<Concluded, BadFile> {
+        let uploads = self.uploads_up_to(Extra::Guard);
+        if let Some(concluded) = held.later.concluded.clone().filter(|concluded| concluded.uploads == uploads)
+        {
+            return Ok(concluded);
         }
+        let given = self.files_of(Extra::Guard).map(|(names, files)| files::guard(names, files));
+        let (mut brief, (guard, refusal)) = (Brief::default(), given.map(or_nothing).unwrap_or_default());
+        (brief.workload, brief.migration, brief.guard) =
+            ((*reviewed.input).clone(), (*traced.input).clone(), guard);
+        brief.calibration = held.examined.subject.calibration.clone().map(Rc::new);
+        let report = (*held.examined.report).clone();
+        let audit = held.system().conclude(report, reviewed.result.clone(), traced.result.clone(), &brief)?;
+        Ok(Judged { uploads, input: Rc::new(brief), result: Rc::new(audit), refusal })
     }
 
-    fn names_of_queries(&self) -> &[String] {
-        self.order.workload.as_ref().map_or(&[], |(_, names)| names)
-    }
-
-    /// The files from the one that is so far from the end.
-    fn last_files(&self, count: usize) -> &[Blob] {
-        &self.files[self.files.len().saturating_sub(count)..]
-    }
-
-    fn workload(&self) -> Result<Workload, BadFile> {
-        workload(self.names_of_queries(), self.last_files(self.names_of_queries().len()))
-    }
-
-    fn uploads_to_trace(&self) -> Option<(UploadId, Option<UploadId>)> {
-        Some((self.order.migration.as_ref()?.0, self.order.workload.as_ref().map(|(id, _)| *id)))
-    }
-
-    fn trace(&self, held: Held) -> Result<Stage, String> {
-        let Some((_, names)) = self.order.migration.as_ref().filter(|_| held.traced.is_none()) else {
-            return self.write(held);
-        };
-        let Subject { link, calibration, .. } = &held.examined.subject;
-        let (server, system) = (scenario(link)?, held.system());
-        let start = || {
-            let migration = migration(names, self.last_files(names.len() + self.names_of_queries().len()))?;
-            let tracer = system.tracer(&server, calibration.clone().map(Rc::new), Patches::default())?;
-            // The report says so where the queries cannot be read.
-            Ok(Tracing::new(
-                tracer,
-                migration,
-                self.workload().unwrap_or_default(),
-                system.advisor(&server, None)?,
-            ))
-        };
-        match start() {
-            Ok(tracing) => Ok(Stage::Tracing(Box::new((held, tracing)))),
-            Err(why) => self.write_traced(held, Err(why)),
-        }
-    }
-
-    fn write_traced(&self, held: Held, trace: Result<Trace, BadFile>) -> Result<Stage, String> {
-        let trace = Rc::new(trace.map_err(|why| why.0));
-        self.write(Held { traced: self.uploads_to_trace().map(|uploads| Traced { uploads, trace }), ..held })
-    }
-
-    fn write(&self, held: Held) -> Result<Stage, String> {
-        let (server, review) = (
-            scenario(&held.examined.subject.link)?,
-            held.reviewed.as_ref().map(|reviewed| &*reviewed.review),
+    fn write(&self, mut held: Held) -> Result<Stage, String> {
+        let (reviewed, traced) =
+            (held.later.reviewed.clone().unwrap_or_default(), held.later.traced.clone().unwrap_or_default());
+        let (concluded, system) = (
+            self.conclude(&held, &reviewed, &traced).map_err(|error| error.0)?,
+            held.examined.system.clone(),
         );
-        let mut report = SystemReport::clone(&held.examined.report);
-        if let Some(Ok(review)) = review {
-            review.amend(&mut report, &server);
-        }
-        let trace = held.traced.as_ref().map(|traced| &*traced.trace);
-        if let Some(Ok(trace)) = trace {
-            trace.amend(&mut report, &server);
-        }
-        let can_rehearse = held.loaded.can_rehearse && self.order.choices.rehearsal.is_none();
-        let sheet =
-            Packed::new(&report::sheet(&report, review, trace, &self.order.arrangement, can_rehearse));
-        let adopted = self
-            .stated_but_for(&held.loaded, self.order.adopted.as_deref().unwrap_or(""))?
-            .unwrap_or_default()
-            .link();
+        let checklist = self.arrangement.upgrade.map(|versions| {
+            let known = held.later.checklist.clone().filter(|(known, _)| *known == versions);
+            known.unwrap_or_else(|| {
+                (versions, Rc::new(system.upgrade(versions, &concluded.input).map_err(|error| error.0)))
+            })
+        });
+        let contents = Contents {
+            audit: &concluded.result,
+            server: system.server(),
+            refusals: [&reviewed.refusal, &traced.refusal, &concluded.refusal].map(Option::as_ref),
+            versions: self.arrangement.upgrade.unwrap_or_else(|| system.versions_of_upgrade(None, None)),
+            upgrade: checklist.as_ref().map(|(_, upgrade)| &**upgrade),
+            can_rehearse: held.loaded.can_rehearse && self.order.choices.rehearsal.is_none(),
+            stamp: js_sys::Date::now() as u64,
+        };
+        let sheet = Packed::new(&report::sheet(&contents, &self.arrangement));
+        let stated = self.stated_but_for(&held.loaded, self.order.adopted.as_deref().unwrap_or(""))?;
+        (held.later.concluded, held.later.checklist) = (Some(concluded), checklist);
         self.store.replace(Some(held));
-        Ok(Stage::Done(Response::System(SystemSheet { sheet, server: server.link(), adopted })))
+        let (server, adopted) = (system.server().link(), stated.unwrap_or_default().link());
+        Ok(Stage::Done(Response::System(SystemSheet { sheet, server, adopted })))
     }
 
     fn advance(&self, stage: Stage) -> Result<Stage, String> {
@@ -304,20 +268,23 @@ impl Import {
             }
             Stage::Reading(None) => self.examine(None),
             Stage::Judging(mut judging) => {
-                let Reviewing { workload, advisor, review, .. } = &mut judging.1;
-                if review.step(workload, advisor) {
+                let Reviewing { reviewed, advisor, review } = &mut judging.1;
+                if review.step(&reviewed.input, advisor) {
                     return Ok(Stage::Judging(judging));
                 }
-                let (held, Reviewing { id, review, .. }) = *judging;
-                self.trace(Held {
-                    reviewed: Some(Reviewed { workload: id, review: Rc::new(Ok(review)) }),
-                    ..held
-                })
+                let (mut held, Reviewing { reviewed, review, .. }) = *judging;
+                held.later.reviewed = Some(Judged { result: Rc::new(review), ..reviewed });
+                self.trace(held)
             }
-            Stage::Tracing(mut tracing) => match tracing.1.step().transpose() {
-                Some(trace) => self.write_traced(tracing.0, trace),
-                None => Ok(Stage::Tracing(tracing)),
-            },
+            Stage::Tracing(mut tracing) => {
+                let Some(ended) = tracing.2.step().transpose() else { return Ok(Stage::Tracing(tracing)) };
+                let (mut held, traced, _) = *tracing;
+                held.later.traced = Some(match ended {
+                    Ok(trace) => Judged { result: Rc::new(trace), ..traced },
+                    Err(why) => Judged { uploads: traced.uploads, refusal: Some(why.0), ..Traced::default() },
+                });
+                self.write(held)
+            }
             done @ Stage::Done(_) => Ok(done),
         }
     }
@@ -334,9 +301,10 @@ impl Task for Import {
         match &mut self.stage {
             Stage::Reading(importer) => Some(Response::Progress(importer.as_ref()?.progress())),
             Stage::Judging(judging) => Some(Response::Progress(
-                judging.1.review.entries().len() as f32 / judging.1.workload.queries().len() as f32,
+                judging.1.review.entries().len() as f32
+                    / judging.1.reviewed.input.queries().len().max(1) as f32,
             )),
-            Stage::Tracing(tracing) => Some(Response::Progress(tracing.1.progress())),
+            Stage::Tracing(tracing) => Some(Response::Progress(tracing.2.progress())),
             Stage::Done(response) => response.response(),
         }
     }

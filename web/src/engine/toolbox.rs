@@ -6,14 +6,17 @@ use pgcliff_catalog::{Catalog, Patches, Version};
 use pgcliff_draw::Theme;
 use pgcliff_import::{Migration, Tracer};
 use pgcliff_lab::calibration::Calibration;
+use pgcliff_lab::model::export::TEXT_WIDTH;
 use pgcliff_lab::model::{Scenario, export};
 use pgcliff_lab::suite::{REGISTRY, SCRIPTS, shared};
 use pgcliff_proof::accuracy::{self, Group};
 
+use super::comparing::Comparing;
+use super::held::Store;
 use super::labs::{Simulators, scenario};
-use super::system::{Import, Store};
+use super::system::Import;
 use super::{Service, Task};
-use crate::protocol::{Packed, QueryOrder, Request, Response, Subject};
+use crate::protocol::{Packed, QueryOrder, Request, Response, Shown, Subject};
 use crate::report::{console, query};
 
 /// The console builds a shape of up to so many tables, indexes and constraints.
@@ -50,6 +53,31 @@ impl Task for Accuracy {
     fn response(&mut self) -> Option<Response> {
         Some(Response::Panels(accuracy::panels(&self.groups)))
     }
+}
+
+/// None if what is shown cannot be unpacked.
+fn exports(scenario: &Scenario, shown: &Shown, address: &str, theme: &Theme) -> Option<Response> {
+    Some(match shown {
+        Shown::Chart(report) => {
+            let mut report = report.unpack()?;
+            (report.report.explanation, report.report.heat_maps) = (None, Vec::new());
+            Response::Exports {
+                svg: pgcliff_draw::slide(scenario, &report, address, theme).to_svg(),
+                csv: export::report_csv(&report),
+                json: format!("{:#}\n", export::json(scenario, &report, true)),
+                text: export::text(scenario, &report, address, false),
+            }
+        }
+        Shown::Map(map) => {
+            let map = map.unpack()?;
+            Response::Exports {
+                svg: pgcliff_draw::map_slide(scenario, &map, address, theme).to_svg(),
+                csv: export::csv(&map.table()),
+                json: format!("{:#}\n", export::map_json(scenario, &map)),
+                text: export::map_text(scenario, &map, address, TEXT_WIDTH),
+            }
+        }
+    })
 }
 
 impl Toolbox {
@@ -130,22 +158,25 @@ impl Service for Toolbox {
             Request::Probe(link) => Response::Probe(Packed::new(
                 &SCRIPTS.probe(&scenario(&link)?).map_err(|problem| problem.message)?,
             )),
-            Request::Export { link, report, address, dark } => {
-                let (scenario, mut report) = (scenario(&link)?, report.unpack().ok_or(UNREADABLE)?);
-                (report.report.explanation, report.report.heat_maps) = (None, Vec::new());
-                let svg = pgcliff_draw::slide(
-                    &scenario,
-                    &report,
-                    &address,
-                    if dark { &Theme::DARK } else { &Theme::LIGHT },
+            Request::Export { link, shown, address, dark } => {
+                exports(&scenario(&link)?, &shown, &address, if dark { &Theme::DARK } else { &Theme::LIGHT })
+                    .ok_or(UNREADABLE)?
+            }
+            Request::Compare(order) => {
+                let (order, held) = (order.unpack().ok_or(UNREADABLE)?, self.system.borrow());
+                let held = order.schema.map(|_| held.as_ref().ok_or(NOT_LOADED)).transpose()?;
+                return Ok(Box::new(Comparing::new(order, held)?));
+            }
+            Request::Document(order) => {
+                let format = order.unpack().ok_or(UNREADABLE)?.format;
+                Response::Text(
+                    self.system
+                        .borrow()
+                        .as_ref()
+                        .ok_or(NOT_LOADED)?
+                        .document(format)
+                        .map_err(|error| error.0)?,
                 )
-                .to_svg();
-                Response::Exports {
-                    svg,
-                    csv: export::report_csv(&report),
-                    json: format!("{:#}\n", export::json(&scenario, &report, true)),
-                    text: export::text(&scenario, &report, &address, false),
-                }
             }
             Request::Calibration(text) => Response::Calibration(Calibration::from_json(&text)?),
             Request::CatalogQuery => Response::Text(pgcliff_import::CATALOG_QUERY.to_owned()),

@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 use pgcliff_catalog::Oid;
 use pgcliff_draw::Scene;
 use pgcliff_lab::calibration::Calibration;
+use pgcliff_lab::model::map::CliffMap;
 use pgcliff_lab::model::{Assessment, Probe};
 use pgcliff_lab::{Detail, Panel};
 use serde::de::DeserializeOwned;
@@ -93,6 +94,13 @@ pub struct Subject {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Packed<T>(Vec<u8>, PhantomData<T>);
 
+/// It holds nothing, and unpacks as None.
+impl<T> Default for Packed<T> {
+    fn default() -> Packed<T> {
+        Packed(Vec::new(), PhantomData)
+    }
+}
+
 impl<T: Serialize + DeserializeOwned> Packed<T> {
     pub fn new(value: &T) -> Packed<T> {
         Packed(encode(value), PhantomData)
@@ -135,12 +143,21 @@ pub struct NextSplit {
     pub outcomes: Vec<Vec<String>>,
 }
 
+/// What the share dialog exports.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shown {
+    Chart(Packed<Assessment>),
+    Map(Packed<CliffMap>),
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// As much of a lab as the overview shows.
     Tile(Subject, Detail),
     Lab(Subject, Detail),
     Upgrade(Subject),
+    /// Of the link's own shape.
+    Map(Subject),
     /// How many rows `pg_constraint` has with this link's shape, asked of the worker that the page has anyway.
     ConstraintRows(String, WorkerKind),
     /// The explanation of the lab with this name, as HTML.
@@ -150,6 +167,8 @@ pub enum Request {
     /// The imported files' statements, for PGlite.
     Rehearsal,
     Query(Packed<QueryOrder>),
+    Compare(Packed<CompareOrder>),
+    Document(Packed<DocumentOrder>),
     /// Each entry is run in turn on the subject's schema, or on a new database.
     Console {
         subject: Subject,
@@ -160,7 +179,7 @@ pub enum Request {
     Probe(String),
     Export {
         link: String,
-        report: Packed<Assessment>,
+        shown: Shown,
         address: String,
         dark: bool,
     },
@@ -178,13 +197,15 @@ impl Request {
             {
                 WorkerKind::Toolbox
             }
-            Request::Tile(..) | Request::Upgrade(_) => WorkerKind::Tiles,
+            Request::Tile(..) | Request::Upgrade(_) | Request::Map(_) => WorkerKind::Tiles,
             Request::ConstraintRows(_, beside) => *beside,
             Request::Lab(..) | Request::Inspect(_) => WorkerKind::Labs,
             Request::Prose(_) => WorkerKind::Prose,
             Request::Import(_)
             | Request::Rehearsal
             | Request::Query(_)
+            | Request::Compare(_)
+            | Request::Document(_)
             | Request::Console { .. }
             | Request::Script(_)
             | Request::Probe(_)
@@ -201,6 +222,7 @@ pub enum Response {
     Failed(String),
     Progress(f32),
     Report(Packed<Assessment>),
+    Map(Packed<CliffMap>),
     Panels(Vec<Panel>),
     ConstraintRows(u64),
     Inspected(Packed<Inspected>),

@@ -1,5 +1,6 @@
 //! What the page asks about a user's own system, and what comes back.
 
+use pgcliff_catalog::Version;
 use serde::{Deserialize, Serialize};
 
 use super::{Packed, Subject, UploadId};
@@ -30,6 +31,8 @@ pub struct Choices {
 pub enum Extra {
     Queries,
     Migration,
+    /// A baseline, or accepted findings.
+    Guard,
 }
 
 /// Of the table of trees.
@@ -43,7 +46,25 @@ pub enum Column {
     Severity,
 }
 
-/// How the reader has arranged the report.
+/// What the reader has chosen on the page that compares designs. None is left to the comparison.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comparing {
+    pub table: Option<String>,
+    pub column: Option<String>,
+    /// None for no hash partitions.
+    pub hash: Option<String>,
+    pub ways: u64,
+    /// The label of the design whose DDL is shown.
+    pub shown: Option<String>,
+}
+
+impl Default for Comparing {
+    fn default() -> Comparing {
+        Comparing { table: None, column: None, hash: None, ways: 8, shown: None }
+    }
+}
+
+/// How the reader has arranged the report. Only the toolbox looks inside.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arrangement {
     pub column: Column,
@@ -54,6 +75,11 @@ pub struct Arrangement {
     pub statements_shown: usize,
     /// The table that has the slider.
     pub growing: Option<String>,
+    /// Tables by name, with the days for which each keeps its rows.
+    pub retentions: Vec<(String, u64)>,
+    /// From the first to the second. None until a checklist is asked for.
+    pub upgrade: Option<[Version; 2]>,
+    pub comparing: Comparing,
 }
 
 impl Default for Arrangement {
@@ -66,6 +92,9 @@ impl Default for Arrangement {
             queries_shown: 20,
             statements_shown: 20,
             growing: None,
+            retentions: Vec::new(),
+            upgrade: None,
+            comparing: Comparing::default(),
         }
     }
 }
@@ -81,10 +110,34 @@ pub struct ImportOrder {
     /// still has those, it takes what the new files state.
     pub adopted: Option<String>,
     pub choices: Choices,
-    /// The names of the migration's files, and of those of queries. They travel last, in this order.
-    pub migration: Option<(UploadId, Vec<String>)>,
-    pub workload: Option<(UploadId, Vec<String>)>,
-    pub arrangement: Arrangement,
+    /// The names of the files of each [`Extra`]. They travel last, in this order.
+    pub extras: [Option<(UploadId, Vec<String>)>; 3],
+    pub arrangement: Packed<Arrangement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CompareOrder {
+    pub subject: Subject,
+    /// None for the link's own shape.
+    pub schema: Option<UploadId>,
+    pub arrangement: Packed<Arrangement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Format {
+    Markdown,
+    Html,
+    Json,
+    Sarif,
+    /// The file that opens as the same system.
+    System,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DocumentOrder {
+    pub format: Format,
+    /// The same format of another report is another request.
+    pub stamp: u64,
 }
 
 /// It stands for the bytes of the example's schema, queries or migration, which the toolbox has.

@@ -67,7 +67,8 @@ fn results(pen: &Pen, entry: &str, statements: &[Statement]) -> Html {
 
 pub fn sheet(runs: &[Run]) -> Sheet {
     let pen = Pen::default();
-    let content = html! {
+    let content = html! { <>
+        { super::style() }
         <ol class="trace" aria-label="Results, the latest run first">
             for run in runs.iter().rev() {
                 { match &run.statements {
@@ -76,6 +77,6 @@ pub fn sheet(runs: &[Run]) -> Sheet {
                 } }
             }
         </ol>
-    };
+    </> };
     pen.finish(&content)
 }

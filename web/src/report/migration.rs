@@ -121,15 +121,13 @@ impl Writer<'_> {
         </> }
     }
 
-    /// `trace` is an error if the migration that was given cannot be read.
-    pub(super) fn migration(&self, trace: Option<&Result<Trace, String>>) -> Html {
-        let run = trace.and_then(|trace| trace.as_ref().ok());
+    /// `refusal` is why the migration that was given cannot be read.
+    pub(super) fn migration(&self, refusal: Option<&String>) -> Html {
+        let run = Some(&*self.audit.trace).filter(|trace| !trace.effects.is_empty());
         let title = run.map_or("Your next migration".to_owned(), |trace| {
             format!("Your migration's {}", counted(trace.effects.len() as f64, "statement"))
         });
-        let refusal = trace
-            .and_then(|trace| trace.as_ref().err())
-            .map(|why| format!("The migration was not read: {why}"));
+        let refusal = refusal.map(|why| format!("The migration was not read: {why}"));
         html! {
             <section class="card migration">
                 <header><h2>{ title }</h2></header>

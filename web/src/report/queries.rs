@@ -71,15 +71,13 @@ impl Writer<'_> {
         </> }
     }
 
-    /// `review` is an error if the queries that were given cannot be read.
-    pub(super) fn queries(&self, review: Option<&Result<Review, String>>) -> Html {
-        let judged = review.and_then(|review| review.as_ref().ok());
+    /// `refusal` is why the queries that were given cannot be read.
+    pub(super) fn queries(&self, refusal: Option<&String>) -> Html {
+        let judged = Some(&*self.audit.review).filter(|review| !review.entries().is_empty());
         let title = judged.map_or("Your queries".to_owned(), |review| {
             format!("Your {}", counted(review.entries().len() as f64, "query"))
         });
-        let refusal = review
-            .and_then(|review| review.as_ref().err())
-            .map(|why| format!("The queries were not read: {why}"));
+        let refusal = refusal.map(|why| format!("The queries were not read: {why}"));
         html! { <>
             <section class="card workload">
                 <header><h2>{ title }</h2></header>
@@ -93,7 +91,6 @@ impl Writer<'_> {
                 <header><h2>{ "One query, as you type it" }</h2></header>
                 { self.pen.widget(Widget::Query) }
             </section>
-            if let Some(connection) = judged.and_then(Review::connection) { { super::connection::card(&connection) } }
             if let Some(rate) = judged.and_then(Review::lock_rate) { { self.pen.widget(Widget::Panel(Box::new(rate.panel))) } }
         </> }
     }

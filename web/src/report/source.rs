@@ -40,7 +40,10 @@ impl Writer<'_> {
         let database =
             source.database.as_ref().map_or(String::new(), |name| format!("The database {name}, on "));
         html! { <>
-            <p class="origin">{ format!("{database}PostgreSQL {}, {}.", report.version, source.version_reason) }</p>
+            <div class="source">
+                <dl class="totals">for (label, total) in totals { <div><dt>{ label }</dt><dd>{ whole(total) }</dd></div> }</dl>
+                <p class="origin">{ format!("{database}PostgreSQL {}, {}.", report.version, source.version_reason) }</p>
+            </div>
             if !source.other_databases.is_empty() {
                 <div class="actions">
                     <span>{ "Other databases:" }</span>
@@ -55,7 +58,6 @@ impl Writer<'_> {
                 </section>
             }
             for warning in &source.warnings { <p class="notice">{ warning }</p> }
-            <dl class="totals">for (label, total) in totals { <div class="card"><dt>{ label }</dt><dd>{ whole(total) }</dd></div> }</dl>
             { places(format!("{} skipped; the rest was imported", counted(skipped.len() as f64, "statement")), "notice", &skipped) }
             if source.files.len() > 1 {
                 <details>

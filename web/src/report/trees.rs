@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 
 use pgcliff_lab::format::{counted, whole};
 use pgcliff_lab::model::Outcome;
-use pgcliff_lab::model::system::Milestone;
+use pgcliff_lab::model::system::{Forecast, Milestone};
 use pgcliff_lab::schema::TreeSummary;
 use yew::prelude::*;
 
-use super::Writer;
+use super::{RETENTIONS, Writer, choice};
 use crate::parts::text::{outcome, severity};
 use crate::protocol::{Column, Scope};
 use crate::sheet::Widget;
@@ -71,15 +71,34 @@ impl Writer<'_> {
         chosen.or(trees.iter().find(|tree| tree.leaves == 0)).or(trees.first())
     }
 
-    fn milestone(
-        &self,
-        Milestone { partitions, date, label, link, severity: level, .. }: &Milestone,
-    ) -> Html {
+    fn milestone(&self, forecast: &Forecast, milestone: &Milestone) -> Html {
+        let Milestone { partitions, date, label, link, severity: level, .. } = milestone;
+        let when = format!(" {}{}", if date.is_some() { "on " } else { "" }, forecast.when(milestone));
         html! {
             <li>
                 <b>{ whole(*partitions) }</b>{ severity(*level) }
-                <span><a href={link.clone()}>{ label }</a>if let Some(date) = date { <small>{ format!(" on {date}") }</small> }</span>
+                <span><a href={link.clone()}>{ label }</a><small>{ when }</small></span>
             </li>
+        }
+    }
+
+    /// Only a table whose growth has dates can be given an end.
+    fn retention(&self, forecast: &Forecast) -> Html {
+        let (table, retentions) = (&forecast.table.1, &self.arrangement.retentions);
+        let given = retentions.iter().find(|(name, _)| name == table).map(|(_, days)| *days);
+        let option = |(label, days): (&str, Option<u64>)| {
+            let intent = self.arranging(|arrangement| {
+                arrangement.retentions.retain(|(name, _)| name != table);
+                arrangement.retentions.extend(days.map(|days| (table.clone(), days)));
+            });
+            (label.to_owned(), intent, days == given)
+        };
+        let options =
+            [("for ever", None)].into_iter().chain(RETENTIONS.map(|(label, days)| (label, Some(days))));
+        html! {
+            if given.is_some() || forecast.milestones.iter().any(|milestone| milestone.date.is_some()) {
+                { choice(self.pen, "It keeps its rows", options.map(option).collect()) }
+            }
         }
     }
 
@@ -98,9 +117,9 @@ impl Writer<'_> {
                 { self.pen.widget(Widget::Size { table: tree.name.clone(), leaves: tree.leaves }) }
                 if let Some(forecast) = forecast.filter(|forecast| !forecast.milestones.is_empty()) {
                     <ol class="milestones" aria-label="The cliffs ahead, by number of partitions">
-                        for milestone in &forecast.milestones { { self.milestone(milestone) } }
+                        for milestone in &forecast.milestones { { self.milestone(forecast, milestone) } }
                     </ol>
-                    <small>{ "Modelled on its nearest regular shape." }if forecast.milestones[0].date.is_some() { { " The dates assume that no partition is dropped." } }</small>
+                    <div class="under"><small>{ "Modelled on its nearest regular shape." }</small>{ self.retention(forecast) }</div>
                 }
             </section>
         }

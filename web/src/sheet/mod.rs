@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::pen::Pen;
 pub use self::view::SheetView;
-use crate::protocol::{Arrangement, Extra, Scope};
+use crate::protocol::{Arrangement, DocumentOrder, Extra, Packed, Scope};
 
 /// The attribute by which an element names its place in `Sheet::intents`.
 const INTENT: &str = "data-intent";
@@ -43,12 +43,27 @@ pub enum Widget {
     },
     /// The button that runs the files on PGlite.
     Rehearsal,
-    /// Where the user gives queries, or a migration.
+    /// Where the user gives queries, a migration or a baseline.
     Chooser(Extra),
     Copy {
         label: String,
         text: String,
     },
+    /// Each option has its label and what picking it asks for.
+    Menu {
+        label: String,
+        options: Vec<(String, Intent)>,
+        chosen: usize,
+    },
+    /// Those of the page's keys that have these names.
+    Controls(Vec<String>),
+    Download {
+        label: String,
+        file: String,
+        order: Packed<DocumentOrder>,
+    },
+    /// The switch that keeps the saved system in the browser's storage.
+    Keep(Packed<DocumentOrder>),
     /// The editor for one query.
     Query,
 }
@@ -63,9 +78,11 @@ pub enum Intent {
         name: String,
         change: Option<Change>,
     },
-    /// Changes to the server's settings.
+    /// Changes to the page's keys.
     Follow(Vec<Change>),
-    Arrange(Arrangement),
+    Arrange(Packed<Arrangement>),
+    /// Scrolls to the element that this selector finds.
+    Show(String),
     Database(String),
     /// Puts a query in the editor.
     Edit(String),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use pgcliff_lab::model::Scenario;
 use pgcliff_lab::suite::DIRECTORY;
 use yew::prelude::*;
 use yew::virtual_dom::{AttributeOrProperty, Attributes, VTag};
@@ -10,15 +11,17 @@ use super::{INTENT, Intent, Node, Widget};
 use crate::app::{Action, Cause, Part, Shared, use_shared};
 use crate::browser;
 use crate::parts::chart::Figure;
+use crate::parts::controls::Controls;
+use crate::parts::documents::{Download, Keep};
 use crate::parts::extras::Chooser;
 use crate::parts::panel::Card;
 use crate::parts::queries::QueryEditor;
 use crate::parts::rehearsal::Rehearsal;
 use crate::parts::size::Size;
-use crate::parts::text::Copy;
+use crate::parts::text::{Copy, select};
 use crate::protocol::Response;
 
-fn widget(widget: &Widget) -> Html {
+fn widget(widget: &Widget, act: &Callback<Intent>) -> Html {
     match widget.clone() {
         Widget::Panel(panel) => html! { <Card panel={*panel} /> },
         Widget::Chart(chart) => html! { <Figure chart={*chart} /> },
@@ -26,26 +29,51 @@ fn widget(widget: &Widget) -> Html {
         Widget::Rehearsal => html! { <Rehearsal /> },
         Widget::Chooser(extra) => html! { <Chooser {extra} /> },
         Widget::Copy { label, text } => html! { <Copy {label} {text} /> },
+        Widget::Download { label, file, order } => html! { <Download {label} {file} {order} /> },
+        Widget::Keep(order) => html! { <Keep {order} /> },
+        Widget::Controls(names) => {
+            let known = Scenario::default();
+            html! { <Controls keys={names.iter().filter_map(|name| Some(known.param(name)?.key)).collect::<Vec<_>>()} is_repeat=true /> }
+        }
+        Widget::Menu { label, options, chosen } => {
+            let (act, places): (_, Vec<String>) =
+                (act.clone(), (0..options.len()).map(|place| place.to_string()).collect());
+            let listed =
+                places.iter().zip(&options).map(|(place, (label, _))| (&**place, &**label)).collect();
+            let intents = options.clone();
+            let onpick = move |place: String| {
+                if let Some((_, intent)) = place.parse().ok().and_then(|place: usize| intents.get(place)) {
+                    act.emit(intent.clone());
+                }
+            };
+            select(&label, listed, &chosen.to_string(), onpick.into())
+        }
         Widget::Query => html! { <QueryEditor /> },
     }
 }
 
-fn html(nodes: &[Node]) -> Html {
+fn html(nodes: &[Node], act: &Callback<Intent>) -> Html {
     let node = |node: &Node| match node {
         Node::Text(text) => text.clone().into(),
-        Node::Widget(part) => widget(part),
-        Node::Element { tag, children, .. } if tag.is_empty() => html(children),
+        Node::Widget(part) => widget(part, act),
+        Node::Element { tag, children, .. } if tag.is_empty() => html(children, act),
         Node::Element { tag, attributes, children } => {
             let mut element = VTag::new(tag.clone());
             let attribute = |(name, value): &(String, String)| {
                 (AttrValue::from(name.clone()), AttributeOrProperty::Attribute(value.clone().into()))
             };
             element.attributes = Attributes::IndexMap(Rc::new(attributes.iter().map(attribute).collect()));
-            element.add_child(html(children));
+            element.add_child(html(children, act));
             element.into()
         }
     };
     nodes.iter().map(node).collect()
+}
+
+fn show(selector: &str) {
+    if let Ok(Some(element)) = browser::document().query_selector(selector) {
+        element.scroll_into_view();
+    }
 }
 
 fn act(shared: &Shared, intent: Intent) {
@@ -70,10 +98,9 @@ fn act(shared: &Shared, intent: Intent) {
         Intent::Database(name) => state.dispatch(Action::ChooseDatabase(name)),
         Intent::Edit(sql) => {
             state.dispatch(Action::EditQuery(sql.into()));
-            if let Ok(Some(editor)) = browser::document().query_selector(".editor") {
-                editor.scroll_into_view();
-            }
+            show(".editor");
         }
+        Intent::Show(selector) => show(&selector),
         Intent::Step(step) => state.dispatch(Action::ShowStep(step)),
     }
 }
@@ -92,10 +119,17 @@ impl PartialEq for SheetProps {
 
 #[component]
 pub fn SheetView(SheetProps { response }: &SheetProps) -> Html {
+    // A sheet is kept while the state changes, so its handlers have to look that up.
     let shared = use_shared();
+    let latest = use_mut_ref(|| shared.clone());
+    latest.replace(shared);
+    let onintent = use_callback((), move |intent, ()| {
+        let shared: Shared = latest.borrow().clone();
+        act(&shared, intent);
+    });
     let opened = use_memo(SheetProps { response: response.clone() }, |SheetProps { response }| {
         let sheet = response.sheet().unwrap_or_default();
-        (html(&sheet.nodes), sheet.intents)
+        (html(&sheet.nodes, &onintent), sheet.intents)
     });
     let content = opened.0.clone();
     let onclick = Callback::from(move |event: MouseEvent| {
@@ -109,7 +143,7 @@ pub fn SheetView(SheetProps { response }: &SheetProps) -> Html {
             event.stop_propagation();
             if let Some(intent) = opened.1.get(number).filter(|_| is_plain) {
                 event.prevent_default();
-                act(&shared, intent.clone());
+                onintent.emit(intent.clone());
             }
         }
     });
