@@ -7,7 +7,7 @@ mod history;
 mod session;
 mod shared;
 mod state;
-mod storage;
+pub mod storage;
 mod touch;
 mod upload;
 
@@ -26,11 +26,12 @@ use yew::prelude::*;
 use crate::browser;
 use crate::client::{Answer, use_worker};
 use crate::pages::{
-    accuracy::Accuracy, console::Console, embed::Embed, import::Import, lab::Lab, overview::Overview,
+    accuracy::Accuracy, compare::Compare, console::Console, embed::Embed, import::Import, lab::Lab,
+    overview::Overview,
 };
 use crate::parts::frame::{Footer, Header};
 use crate::parts::text::marked;
-use crate::protocol::{Extra, ImportOrder, Packed, Request, Response, Subject, SystemSheet};
+use crate::protocol::{ImportOrder, Packed, Request, Response, Subject, SystemSheet};
 
 fn first_state() -> State {
     let mut state = State { system_dark: events::system_is_dark(), ..State::default() };
@@ -38,6 +39,10 @@ fn first_state() -> State {
     if !state.is_embed() {
         state.calibration_file = storage::read(storage::CALIBRATION);
         state.chosen_theme = storage::read(storage::THEME).map(|name| Theme::called(&name));
+        state.kept = storage::read(storage::SYSTEM)
+            .and_then(|text| Upload::of_text("the system that you kept", &text));
+        state.keeps = state.kept.is_some();
+        state.restore();
     }
     state
 }
@@ -64,29 +69,27 @@ fn use_calibration(state: &State) -> (Option<Calibration>, Option<String>) {
 fn use_import(state: &UseReducerHandle<State>, calibration: Option<Calibration>) -> Answer {
     // The schema is examined again only on the pages that show it under another version or setting.
     let server = use_mut_ref(|| (None, Scenario::default()));
-    let is_shown = matches!(state.scenario.place(), Place::Import | Place::Console) && !state.dragging;
+    let is_shown =
+        matches!(state.scenario.place(), Place::Import | Place::Compare | Place::Console) && !state.dragging;
     if is_shown || server.borrow().0 != state.schema_id() {
         server.replace((state.schema_id(), state.scenario.settings_alone()));
     }
     let (upload, is_new) = (state.attempt.as_ref().or(state.imported.as_ref()), state.attempt.is_some());
-    let [migration, workload] = [Extra::Migration, Extra::Queries]
-        .map(|extra| state.given(extra).upload.as_ref().filter(|_| !is_new));
+    let extras = state.extras.each_ref().map(|given| given.upload.as_ref().filter(|_| !is_new));
     let listed = |upload: &Upload| (upload.id, upload.names.clone());
     let order = upload.map(|upload| ImportOrder {
         names: upload.names.clone(),
         upload: upload.id,
         subject: Subject { link: server.borrow().1.link(), imported: None, calibration, today: 0 },
         adopted: is_new.then(|| state.adopted.clone()),
-        migration: migration.map(listed),
-        workload: workload.map(listed),
+        extras: extras.map(|upload| upload.map(listed)),
         choices: if is_new { state.choices_for_new_files() } else { state.choices.clone() },
         arrangement: if is_new { Default::default() } else { state.arrangement.clone() },
     });
     let files: Vec<Blob> = upload
         .into_iter()
         .chain(&state.rehearsal)
-        .chain(migration)
-        .chain(workload)
+        .chain(extras.into_iter().flatten())
         .flat_map(|upload| upload.files.clone())
         .collect();
     let answer = use_worker(order.map(|order| Request::Import(Packed::new(&order))), &files);
@@ -144,6 +147,7 @@ pub fn App() -> Html {
         _ if embed => html! { <Embed key={place.name()} {notices} /> },
         Place::Overview => html! { <Overview {notices} /> },
         Place::Import => html! { <Import {notices} /> },
+        Place::Compare => html! { <Compare {notices} /> },
         Place::Console => html! { <Console {notices} /> },
         Place::Accuracy => html! { <Accuracy {notices} /> },
         _ => html! { <Lab key={place.name()} {notices} /> },

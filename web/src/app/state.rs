@@ -11,7 +11,7 @@ use super::example;
 use super::focus::{Focus, Part};
 use super::session::Session;
 use super::upload::Upload;
-use crate::protocol::{Arrangement, Choices, Extra, SessionSettings, UploadId};
+use crate::protocol::{Arrangement, Choices, Extra, Packed, SessionSettings, UploadId};
 
 /// How a scenario came about, which decides what it does to the browser's history.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,7 +25,7 @@ pub enum Cause {
     Control(&'static str),
 }
 
-/// Queries or a migration.
+/// Queries, a migration or a baseline.
 #[derive(Clone, Default, PartialEq)]
 pub struct Given {
     /// The files that the report rests on.
@@ -57,6 +57,10 @@ pub struct State {
     /// Why the last attempt failed.
     pub refusal: Option<String>,
     pub pasted: AttrValue,
+    /// Whether the user has asked for the system to survive a reload.
+    pub keeps: bool,
+    /// The one from the last visit, until a page needs it.
+    pub(super) kept: Option<Upload>,
     /// The link of the version and the settings that came from the imported files, and not from the user.
     pub(super) adopted: String,
     pub choices: Choices,
@@ -64,11 +68,11 @@ pub struct State {
     pub(super) revision: u64,
     /// The file that `choices.rehearsal` names.
     pub(super) rehearsal: Option<Upload>,
-    pub(super) arrangement: Arrangement,
+    pub arrangement: Packed<Arrangement>,
     /// How far down the report was when it was left.
     pub(super) scrolled: f64,
     /// In the order of `Extra`.
-    pub(super) extras: [Given; 2],
+    pub(super) extras: [Given; 3],
     /// The text in the query editor.
     pub query: AttrValue,
     /// Which of its pruning steps is shown.
@@ -102,7 +106,8 @@ pub enum Action {
     /// With the reason, unless the user cancelled.
     NotImported(Option<String>),
     Paste(AttrValue),
-    Arrange(Arrangement),
+    Keep(bool),
+    Arrange(Packed<Arrangement>),
     ChooseDatabase(String),
     Rehearsed(Upload),
     /// Gives a table so many leaves, or those that it was imported with.
@@ -182,6 +187,14 @@ impl State {
         self.pins.push((scenario.place(), scenario.get(PIN)));
         self.scenario = scenario;
         self.notices.clear();
+        self.restore();
+    }
+
+    /// The kept system brings its own settings, so it waits for a page that is about it. A link to a lab stays as it was sent.
+    pub(super) fn restore(&mut self) {
+        if matches!(self.scenario.place(), Place::Import | Place::Compare | Place::Console) {
+            self.attempt = self.attempt.take().or(self.kept.take());
+        }
     }
 }
 
@@ -219,7 +232,7 @@ impl Reducible for State {
             }
             Action::Imported { server, adopted } => {
                 state.imported = state.attempt.take().or(state.imported);
-                (state.focus, state.arrangement, state.scrolled) = (None, Arrangement::default(), 0.0);
+                (state.focus, state.arrangement, state.scrolled) = (None, Packed::default(), 0.0);
                 state.choose(state.choices_for_new_files());
                 state
                     .extras
@@ -237,6 +250,7 @@ impl Reducible for State {
             }
             Action::NotImported(why) => (state.attempt, state.refusal) = (None, why),
             Action::Paste(text) => state.pasted = text,
+            Action::Keep(keeps) => state.keeps = keeps,
             Action::Arrange(arrangement) => state.arrangement = arrangement,
             Action::ChooseDatabase(name) => {
                 state.choose(Choices { database: Some(name), ..state.choices_for_new_files() })
@@ -252,9 +266,8 @@ impl Reducible for State {
             Action::Resize(table, leaves) => {
                 let mut choices = state.choices.clone();
                 choices.sizes.retain(|(other, _)| *other != table);
-                choices.sizes.extend(leaves.map(|leaves| (table.clone(), leaves)));
+                choices.sizes.extend(leaves.map(|leaves| (table, leaves)));
                 state.choose(choices);
-                state.arrangement.growing = Some(table);
             }
             Action::Configure(session) => state.choose(Choices { session, ..state.choices.clone() }),
             Action::Give(extra, upload) => state.extras[extra as usize].upload = upload,

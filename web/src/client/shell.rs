@@ -1,7 +1,6 @@
 //! Carries out the machine's commands with real workers, and tells it what they do.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
 use gloo_events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
@@ -48,8 +47,8 @@ impl Drop for Running {
 // Apart, so that none is borrowed while a command is carried out.
 thread_local! {
     static MACHINE: RefCell<Machine<Blob>> = RefCell::default();
-    static WORKERS: RefCell<HashMap<WorkerKind, Running>> = RefCell::default();
-    static LISTENERS: RefCell<HashMap<ChannelId, Callback<Delivery>>> = RefCell::default();
+    static WORKERS: RefCell<[Option<Running>; WorkerKind::ALL.len()]> = RefCell::default();
+    static LISTENERS: RefCell<Vec<(ChannelId, Callback<Delivery>)>> = RefCell::default();
     static LAST_CHANNEL: RefCell<ChannelId> = const { RefCell::new(ChannelId::RESTORE) };
 }
 
@@ -58,13 +57,13 @@ pub fn open_channel(listener: Callback<Delivery>) -> ChannelId {
         last.0 += 1;
         *last
     });
-    LISTENERS.with_borrow_mut(|listeners| listeners.insert(channel, listener));
+    LISTENERS.with_borrow_mut(|listeners| listeners.push((channel, listener)));
     channel
 }
 
 pub fn close_channel(channel: ChannelId) {
     dispatch(Event::Cancelled(channel));
-    LISTENERS.with_borrow_mut(|listeners| listeners.remove(&channel));
+    LISTENERS.with_borrow_mut(|listeners| listeners.retain(|(other, _)| *other != channel));
 }
 
 pub fn dispatch(event: Event<Blob>) {
@@ -81,18 +80,20 @@ fn perform(command: Command<Blob>) {
                 Err(fault) => Event::Failed(kind, fault),
             });
         }),
-        Command::Stop(kind) => drop(WORKERS.with_borrow_mut(|workers| workers.remove(&kind))),
+        Command::Stop(kind) => drop(WORKERS.with_borrow_mut(|workers| workers[kind as usize].take())),
         Command::Post { worker: kind, ask, files } => {
             let mut message = Array::of1(&Uint8Array::from(&encode(&ask)[..]));
             message.extend(files);
-            let posted =
-                WORKERS.with_borrow(|workers| Some(workers.get(&kind)?.worker.post_message(&message)));
+            let posted = WORKERS
+                .with_borrow(|workers| Some(workers[kind as usize].as_ref()?.worker.post_message(&message)));
             if let Some(Err(_)) = posted {
                 dispatch(Event::Failed(kind, Fault::Died));
             }
         }
         Command::Deliver { channel, response, settles } => {
-            if let Some(listener) = LISTENERS.with_borrow(|listeners| listeners.get(&channel).cloned()) {
+            if let Some(listener) = LISTENERS.with_borrow(|listeners| {
+                Some(listeners.iter().find(|(other, _)| *other == channel)?.1.clone())
+            }) {
                 listener.emit(Delivery { response, settles });
             }
         }
@@ -102,7 +103,7 @@ fn perform(command: Command<Blob>) {
 async fn start(kind: WorkerKind) -> Result<(), Fault> {
     let module = loader::load(kind.module_name()).await.map_err(|_| Fault::NotLoaded)?.ok_or(Fault::Gone)?;
     let running = spawn(kind, &module).map_err(|_| Fault::NotLoaded)?;
-    WORKERS.with_borrow_mut(|workers| workers.insert(kind, running));
+    WORKERS.with_borrow_mut(|workers| workers[kind as usize] = Some(running));
     Ok(())
 }
 

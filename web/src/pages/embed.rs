@@ -1,6 +1,7 @@
-//! A lab inside someone else's page: the answer, one chart and the chosen controls.
+//! A lab, or the cliff map, inside someone else's page: the answer, one chart and the chosen controls.
 
 use pgcliff_lab::Detail;
+use pgcliff_lab::model::Place;
 use pgcliff_lab::model::view::{CONTROLS, EMBED, X};
 use wasm_bindgen::JsValue;
 use yew::prelude::*;
@@ -12,7 +13,8 @@ use crate::parts::answer::{pick, use_lab, verdict};
 use crate::parts::canvas::use_size;
 use crate::parts::chart::{Plot, caption, table_view};
 use crate::parts::controls::Controls;
-use crate::parts::text::{failure, toggle};
+use crate::parts::map::Map;
+use crate::parts::text::{failure, flip, toggle};
 
 /// In a frame that is too short the chart gives way. This is the height at which it need not.
 fn full_height(main: &web_sys::Element) -> i32 {
@@ -36,7 +38,8 @@ fn tell_parent(height: f64) -> Result<(), JsValue> {
 pub fn Embed(PageProps { notices }: &PageProps) -> Html {
     let (shared, node, as_table) = (use_shared(), use_node_ref(), use_state(|| false));
     let scenario = shared.scenario();
-    let answer = use_lab(&shared, scenario, Detail::Curves, true);
+    let is_map = scenario.place() == Place::Overview;
+    let answer = use_lab(&shared, scenario, Detail::Curves, !is_map);
     let told = use_mut_ref(|| None);
     // A change of size draws the embed again, and any drawing may change what it needs.
     use_size(&node);
@@ -59,8 +62,8 @@ pub fn Embed(PageProps { notices }: &PageProps) -> Html {
     html! {
         <main ref={node} class="embed" aria-busy={answer.busy.to_string()}>
             { notices.clone() }{ failure(answer.failure.as_ref()) }
-            <h1>{ scenario.lab().map_or("pgcliff", |lab| lab.question) }</h1>
-            if answer.failure.is_none() || answer.report().is_some() { { verdict(answer.report(), None) } }
+            <h1>{ scenario.lab().map_or("Where does each cliff begin?", |lab| lab.question) }</h1>
+            if is_map { <Map /> } else if answer.failure.is_none() || answer.report().is_some() { { verdict(answer.report(), None) } }
             if let Some(report) = answer.report() {
                 <figure>
                     <h2>{ &report.chart.y.label }</h2>
@@ -70,7 +73,7 @@ pub fn Embed(PageProps { notices }: &PageProps) -> Html {
             }
             <div class="inline"><Controls {keys} /></div>
             <div class="under">
-                { toggle("Table", *as_table, { let as_table = as_table.clone(); Callback::from(move |_| as_table.set(!*as_table)) }) }
+                if !is_map { { toggle("Table", *as_table, flip(&as_table)) } }
                 <a href={browser::address() + &full.link()} target="_blank" rel="noopener">{ "Open the full lab in pgcliff" }</a>
             </div>
         </main>

@@ -53,8 +53,8 @@ pub fn Import(PageProps { notices }: &PageProps) -> Html {
         <main class="solo" aria-busy={answer.busy.to_string()} ondragover={hover(true)} ondragleave={hover(false)} ondrop={hover(false)}>
             { notices.clone() }
             <h1><b>{ "Your schema" }</b>{ "Which cliffs is it near? It is read in this tab, and sent nowhere." }</h1>
-            <section class={classes!("card", "drop", over.then_some("over"))}>
-                <p class="answer">{ "Drop the output of " }<code>{ "pg_dump --schema-only" }</code>{ ", or a folder of migrations." }</p>
+            <section class={classes!("card", "drop", over.then_some("over"), state.imported.is_some().then_some("done"))}>
+                <p class="answer">{ "Drop the output of " }<code>{ "pg_dump --schema-only" }</code>{ ", a folder of migrations, or a saved system." }</p>
                 <p>{ "Plain or gzipped, up to 256 MB. Migrations run in their tool's order, and no rollback does." }</p>
                 <div class="actions">
                     <label class="file primary">{ "Choose files" }<input type="file" multiple=true onchange={onchange.clone()} /></label>

@@ -16,9 +16,9 @@ use crate::parts::controls::{Controls, Rail};
 use crate::parts::panel::Card;
 use crate::parts::share::Share;
 use crate::parts::stepper::Stepper;
-use crate::parts::text::{button, failure, select, toggle};
+use crate::parts::text::{button, failure, flip, select, toggle};
 use crate::pictures::{self, PicturesProps};
-use crate::protocol::{Request, Response};
+use crate::protocol::{Request, Response, Shown};
 
 fn axes(shared: &Shared, report: Option<&Assessment>) -> Html {
     let scenario = shared.scenario();
@@ -111,10 +111,6 @@ pub fn Lab(PageProps { notices }: &PageProps) -> Html {
         return Html::default();
     };
 
-    let flip = |state: &UseStateHandle<bool>| {
-        let state = state.clone();
-        Callback::from(move |_| state.set(!*state))
-    };
     let (is_log, is_pinned) = (scenario.get(SCALE) == Scale::Log, !scenario.get(PIN).is_empty());
     let (first, last) = scenario.timeline().map_or((0, 0), |timeline| timeline.into_inner());
     let at = moment.unwrap_or(first + (last - first.min(last)) * 3 / 5).min(last).max(first);
@@ -174,7 +170,7 @@ pub fn Lab(PageProps { notices }: &PageProps) -> Html {
                         { advice_list(&report.advice, &|change, title| html! { <button type="button" {title} onclick={shared.go(scenario.following(change))}>{ "Try it" }</button> }) }
                     </section>
                 }
-                if let Some(Response::Report(report)) = answer.response.as_deref().filter(|_| *sharing && answer.is_current) { <Share report={report.clone()} onclose={let sharing = sharing.setter(); move |_| sharing.set(false)} /> }
+                if let Some(Response::Report(report)) = answer.response.as_deref().filter(|_| *sharing && answer.is_current) { <Share shown={Shown::Chart(report.clone())} onclose={let sharing = sharing.setter(); move |_| sharing.set(false)} /> }
                 <div class="cards">
                     { pictures::own(scenario, PicturesProps { maps, moment: at, onscrub }) }
                     if let Some(panel) = panels.first() { <div class="wide">{ card(panel) }</div> }

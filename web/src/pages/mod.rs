@@ -1,6 +1,7 @@
 //! One component for each kind of page.
 
 pub mod accuracy;
+pub mod compare;
 pub mod console;
 pub mod embed;
 pub mod import;

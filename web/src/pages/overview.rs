@@ -1,4 +1,4 @@
-//! The landing page: one small live chart for each lab, led by the nearest cliff.
+//! The landing page: one small live chart for each lab, led by the nearest cliff, and the cliff map beside them.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -16,6 +16,7 @@ use crate::loader;
 use crate::parts::answer::use_lab;
 use crate::parts::chart::Plot;
 use crate::parts::controls::Rail;
+use crate::parts::map::Map;
 use crate::parts::panel::Card;
 use crate::parts::text::{basis, button, failure, linked, marked, outcome};
 use crate::protocol::{Request, Response, WorkerKind};
@@ -144,7 +145,7 @@ fn Tile(TileProps { number, scenario, statuses }: &TileProps) -> Html {
     html! {
         <a class="card tile" {href} {onclick} data-lab={lab.name} aria-busy={answer.busy.to_string()}>
             <header>
-                <h2>{ lab.title }<small>{ lab.group }</small></h2>
+                <h3>{ lab.title }</h3>
                 { report.map(|report| outcome(report.outcome)) }
             </header>
             <p class="line">{ line }</p>
@@ -166,6 +167,7 @@ pub fn Overview(PageProps { notices }: &PageProps) -> Html {
         use_worker((!shared.state.dragging).then(|| Request::Upgrade(shared.subject(scenario))), &[]);
     let state = shared.state.dispatcher();
     let import = Callback::from(move |upload| state.dispatch(Action::Import(upload)));
+    let group = |number: usize| DIRECTORY.labs()[number].group;
     html! {
         <div class="page">
             <Rail />
@@ -180,12 +182,20 @@ pub fn Overview(PageProps { notices }: &PageProps) -> Html {
                 } else {
                     <p class="answer lead" role="status">{ lead(&shared, &tiles, &statuses) }</p>
                 }
-                <div class="tiles" onpointerenter={|_| loader::prefetch(WorkerKind::Labs)}>
-                    for (number, scenario) in tiles.iter().cloned().enumerate() {
-                        <Tile {number} {scenario} statuses={statuses.dispatcher()} />
-                    }
-                    if let Some(Response::Panels(panels)) = upgrade.response.as_deref().filter(|_| upgrade.failure.is_none()) { <Card panel={panels[0].clone()} /> }
+                <div class="symptoms" role="group" aria-label="Start from a symptom">
+                    <span>{ "Start from a symptom" }</span>
+                    for (label, lab) in DIRECTORY.symptoms(scenario) { { shared.anchor(&lab, label) } }
                 </div>
+                <div class="overview">
+                    <div class="tiles" onpointerenter={|_| loader::prefetch(WorkerKind::Labs)}>
+                        for (number, scenario) in tiles.iter().cloned().enumerate() {
+                            if number == 0 || group(number) != group(number - 1) { <h2>{ group(number) }</h2> }
+                            <Tile {number} {scenario} statuses={statuses.dispatcher()} />
+                        }
+                    </div>
+                    <section class="beside"><h2>{ "The cliff map" }</h2><div class="card"><Map /></div></section>
+                </div>
+                if let Some(Response::Panels(panels)) = upgrade.response.as_deref().filter(|_| upgrade.failure.is_none()) { <Card panel={panels[0].clone()} /> }
                 if statuses.shared_failure().is_none() { { failure(upgrade.failure.as_ref()) } }
             </main>
         </div>

@@ -1,6 +1,7 @@
 //! A control for any parameter, and the rail that holds them.
 
 use pgcliff_lab::format::whole;
+use pgcliff_lab::model::retention::{RETENTION_DAYS, ROWS_PER_DAY};
 use pgcliff_lab::model::shape::{NOT_NULL, PG};
 use pgcliff_lab::model::{Place, Preset, Stops};
 use pgcliff_lab::{Kind, Param, Value};
@@ -29,16 +30,21 @@ pub struct ControlProps {
     pub label: AttrValue,
     pub note: AttrValue,
     pub resets: u32,
+    /// Whether the page has another control for the same key, whose id this one must not take.
+    #[prop_or_default]
+    pub is_repeat: bool,
     pub onset: Callback<(&'static Param, Value)>,
 }
 
 #[component]
-pub fn Control(ControlProps { param, value, stops, label, note, resets, onset }: &ControlProps) -> Html {
+pub fn Control(
+    ControlProps { param, value, stops, label, note, resets, is_repeat, onset }: &ControlProps,
+) -> Html {
     // What was typed and refused stays in the box, to be corrected, until the value is set in another way.
     let refused = use_state_eq(|| None::<String>);
     let forget = refused.setter();
     use_effect_with((value.clone(), *resets), move |_| forget.set(None));
-    let (param, id) = (*param, format!("control-{}", param.key));
+    let (param, id) = (*param, format!("{}-{}", if *is_repeat { "again" } else { "control" }, param.key));
     let set = onset.reform(move |value| (param, value));
     let typed = {
         let (set, refused) = (set.clone(), refused.setter());
@@ -98,6 +104,8 @@ pub struct ControlsProps {
     pub keys: Vec<&'static str>,
     #[prop_or_default]
     pub labels: Vec<(&'static str, String, Value)>,
+    #[prop_or_default]
+    pub is_repeat: bool,
 }
 
 #[component]
@@ -110,14 +118,14 @@ pub fn Controls(props: &ControlsProps) -> Html {
         shared.set(shared.scenario().moved(param, value), Cause::Control(param.key));
     });
     let scenario = shared.scenario();
-    let shows_volume = props.keys.contains(&NOT_NULL.name());
+    let shows_volume = props.keys.contains(&NOT_NULL.name()) && scenario.place() != Place::Compare;
     // The overview takes any shape, also one that this lab refuses.
     let worker = if scenario.lab().is_some() { WorkerKind::Labs } else { WorkerKind::Tiles };
     let request = shows_volume.then(|| Request::ConstraintRows(scenario.at(Place::Overview).link(), worker));
     let census = use_worker(request, &[]);
     let control = |param: &'static Param| {
         let (mut label, mut note, mut value) = (param.label.to_owned(), String::new(), scenario.value(param));
-        if param.key == NOT_NULL.name() {
+        if shows_volume && param.key == NOT_NULL.name() {
             label = "Constraint volume".to_owned();
             let rows = match census.response.as_deref() {
                 Some(Response::ConstraintRows(rows)) if census.failure.is_none() => whole(*rows),
@@ -128,7 +136,7 @@ pub fn Controls(props: &ControlsProps) -> Html {
         if let Some((_, own, default)) = props.labels.iter().find(|entry| entry.0 == param.key) {
             (label, value) = (own.clone(), if value == Value::Unset { default.clone() } else { value });
         }
-        html! { <Control key={param.key} {param} {value} stops={scenario.stops(param)} {label} {note} resets={shared.state.resets} onset={onset.clone()} /> }
+        html! { <Control key={param.key} {param} {value} stops={scenario.stops(param)} {label} {note} resets={shared.state.resets} is_repeat={props.is_repeat} onset={onset.clone()} /> }
     };
     props.keys.iter().filter_map(|key| scenario.param(key)).map(control).collect()
 }
@@ -140,6 +148,7 @@ pub fn Rail() -> Html {
     let scenario = shared.scenario();
     let controls = scenario.controls();
     let presets = scenario.lab().map_or(OVERVIEW_PRESETS, |lab| lab.presets);
+    let is_comparing = scenario.place() == Place::Compare;
     let flip = {
         let open = open.clone();
         Callback::from(move |_| {
@@ -156,7 +165,10 @@ pub fn Rail() -> Html {
         <aside class={classes!("rail", open.then_some("open"))} aria-label="Controls">
             <button type="button" class="handle" aria-expanded={open.to_string()} onclick={flip}>{ if *open { "Hide the controls" } else { "Controls" } }</button>
             <div class="sheet">
-                if !controls.schema.is_empty() {
+                if is_comparing {
+                    <section><h2>{ "Table" }</h2><Controls keys={vec![ROWS_PER_DAY.name(), RETENTION_DAYS.name()]} /></section>
+                }
+                if !(controls.schema.is_empty() || (is_comparing && shared.state.imported.is_some())) {
                     <section>
                         <h2>{ "Schema" }</h2>
                         <Controls keys={controls.schema} />
@@ -168,7 +180,7 @@ pub fn Rail() -> Html {
                     <Controls keys={[controls.workload, vec![PG.name()]].concat()} />
                     { folded(controls.rare_heading, controls.rare) }
                 </section>
-                <section class="presets">
+                <section class="presets" hidden={is_comparing}>
                     <h2>{ "Presets" }</h2>
                     for (label, preset) in presets.iter().map(|preset| (preset.label, scenario.with_preset(preset))) {
                         <button type="button" aria-pressed={(preset == *scenario).to_string()} onclick={shared.go(preset)}>{ label }</button>

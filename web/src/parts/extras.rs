@@ -1,4 +1,4 @@
-//! Where the user gives what goes with a schema: its queries, or a migration.
+//! Where the user gives what goes with a schema: its queries, a migration, or a baseline.
 
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -33,6 +33,13 @@ pub fn Chooser(&ChooserProps { extra }: &ChooserProps) -> Html {
             "Migration to judge",
             "Judge this migration",
         ),
+        Extra::Guard => (
+            "Choose a baseline",
+            "Forget that",
+            "Paste one instead",
+            "Baseline or accepted findings",
+            "Take this",
+        ),
     };
     let onchange = dispatch.reform(move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
@@ -46,7 +53,7 @@ pub fn Chooser(&ChooserProps { extra }: &ChooserProps) -> Html {
     let oninput =
         dispatch.reform(move |event: InputEvent| Action::PasteExtra(extra, browser::value(&event).into()));
     let has_pasted = *use_state(|| !given.pasted.is_empty());
-    let example = shared.state.imported.clone().filter(Upload::is_example);
+    let example = shared.state.imported.clone().filter(|upload| upload.is_example() && extra != Extra::Guard);
     let (other, upload) =
         if given.upload.is_some() { (forget, None) } else { ("Try the example's", example) };
     html! { <>

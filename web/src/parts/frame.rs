@@ -1,7 +1,7 @@
 //! What stands above and below every page.
 
-use pgcliff_lab::model::Place;
 use pgcliff_lab::model::view::Theme;
+use pgcliff_lab::model::{Info, Place};
 use pgcliff_lab::suite::DIRECTORY;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -18,17 +18,14 @@ pub fn Header() -> Html {
         shared.anchor(&if place == scenario.place() { scenario.clone() } else { scenario.at(place) }, label)
     };
     let (href, onclick) = shared.link(&scenario.at(Place::Overview));
-    use_effect_with(scenario.place(), |_| {
-        // On a phone the list of pages scrolls sideways.
-        let current = browser::document().query_selector("nav [aria-current]").ok().flatten();
-        if let Some((nav, link)) = current.and_then(|link| Some((link.parent_element()?, link))) {
-            nav.scroll_by_with_x_and_y(
-                link.get_bounding_client_rect().left()
-                    - f64::from(nav.client_width() - link.client_width()) / 2.0,
-                0.0,
-            );
+    let group = |labs: &[&'static Info]| {
+        html! {
+            <div>
+                <h2>{ labs[0].group }</h2>
+                for lab in labs { <p>{ link(Place::Lab(lab), lab.title) }<small>{ lab.question }</small></p> }
+            </div>
         }
-    });
+    };
     let state = shared.state.dispatcher();
     let other = if shared.is_dark() { Theme::Light } else { Theme::Dark };
     html! {
@@ -39,9 +36,11 @@ pub fn Header() -> Html {
             </a>
             <nav aria-label="Labs and tools">
                 { link(Place::Overview, "Overview") }
-                for lab in DIRECTORY.labs() { { link(Place::Lab(lab), lab.title) } }
-                <span class="gap" />
+                <button type="button" popovertarget="labs" aria-current={scenario.lab().map(|_| "true")}>{ "Labs" }</button>
+                // A new key makes a new element, which closes the menu once a lab is chosen.
+                <div key={scenario.place().name()} id="labs" popover="auto">{ DIRECTORY.labs().chunk_by(|one, other| one.group == other.group).map(group).collect::<Html>() }</div>
                 { link(Place::Import, "Your schema") }
+                { link(Place::Compare, "Compare") }
                 { link(Place::Console, "Console") }
             </nav>
             <div class="actions">

@@ -1,6 +1,5 @@
 //! The share dialog: the link, an embed, pictures, data and plain text.
 
-use pgcliff_lab::model::Assessment;
 use pgcliff_lab::model::view::CONTROLS;
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, HtmlDialogElement, HtmlImageElement};
@@ -10,11 +9,11 @@ use super::text::{Copy, button, code, failure};
 use crate::app::use_shared;
 use crate::browser::{self, blob_url, download};
 use crate::client::use_worker;
-use crate::protocol::{Packed, Request, Response};
+use crate::protocol::{Request, Response, Shown};
 
 #[derive(PartialEq, Properties)]
 pub struct ShareProps {
-    pub report: Packed<Assessment>,
+    pub shown: Shown,
     pub onclose: Callback<Event>,
 }
 
@@ -40,7 +39,7 @@ async fn png(svg: &str) -> Option<String> {
 }
 
 #[component]
-pub fn Share(ShareProps { report, onclose }: &ShareProps) -> Html {
+pub fn Share(ShareProps { shown, onclose }: &ShareProps) -> Html {
     let (shared, dialog) = (use_shared(), use_node_ref());
     use_effect_with(dialog.clone(), |dialog| {
         if let Some(dialog) = dialog.cast::<HtmlDialogElement>() {
@@ -51,7 +50,7 @@ pub fn Share(ShareProps { report, onclose }: &ShareProps) -> Html {
     let answer = use_worker(
         Some(Request::Export {
             link: scenario.link(),
-            report: report.clone(),
+            shown: shown.clone(),
             address: address.clone(),
             dark: shared.is_dark(),
         }),
@@ -60,12 +59,12 @@ pub fn Share(ShareProps { report, onclose }: &ShareProps) -> Html {
 
     let embed =
         address.clone() + &scenario.with(CONTROLS, scenario.embed_controls().join(",")).link() + "&embed=1";
-    let title = format!("pgcliff: {}", scenario.lab().map_or("", |lab| lab.title));
+    let title = format!("pgcliff: {}", scenario.lab().map_or("The cliff map", |lab| lab.title));
     let snippet = format!(
         "<iframe src=\"{}\" title=\"{title}\" width=\"100%\" height=\"600\" style=\"border:0\" loading=\"lazy\"></iframe>",
         embed.replace('&', "&amp;")
     );
-    let name = format!("pgcliff-{}", scenario.place().name());
+    let name = format!("pgcliff-{}", scenario.lab().map_or("map", |lab| lab.name));
     let save = |label: &str, kind: &'static str, content: &str| {
         let (file, content) = (format!("{name}.{}", label.to_ascii_lowercase()), content.to_owned());
         let onclick = move |_| {

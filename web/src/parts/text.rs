@@ -85,6 +85,12 @@ pub fn toggle(label: &str, pressed: bool, onclick: Callback<MouseEvent>) -> Html
     html! { <button type="button" aria-pressed={pressed.to_string()} {onclick}>{ label }</button> }
 }
 
+/// A handler that turns a switch the other way.
+pub fn flip(switch: &UseStateHandle<bool>) -> Callback<MouseEvent> {
+    let switch = switch.clone();
+    Callback::from(move |_| switch.set(!*switch))
+}
+
 pub fn code(label: &str, text: &str) -> Html {
     html! { <pre tabindex="0" role="region" aria-label={label.to_owned()}>{ text }</pre> }
 }

@@ -8,8 +8,6 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
 use super::fault::Fault;
 use crate::protocol::{Ask, ChannelId, Reply, Request, Response, Ticket, WorkerKind};
 
@@ -71,6 +69,7 @@ struct Worker {
 
 /// A request that has not been answered in full.
 struct Open<F> {
+    channel: ChannelId,
     ticket: Ticket,
     order: Order<F>,
     /// Replies to requests before this one are older than what the page shows, or were cancelled.
@@ -86,7 +85,8 @@ impl<F> Open<F> {
 pub struct Machine<F> {
     /// In the order of `WorkerKind`.
     workers: [Worker; WorkerKind::ALL.len()],
-    open: BTreeMap<ChannelId, Open<F>>,
+    /// In the order of their channels. There are a dozen at most, and a map would add kilobytes to the page.
+    open: Vec<Open<F>>,
     last_ticket: Ticket,
     /// The last import that succeeded, for a toolbox that has to start again.
     import: Option<Order<F>>,
@@ -96,7 +96,7 @@ impl<F> Default for Machine<F> {
     fn default() -> Self {
         Machine {
             workers: Default::default(),
-            open: BTreeMap::new(),
+            open: Vec::new(),
             last_ticket: Ticket::default(),
             import: None,
         }
@@ -133,14 +133,18 @@ impl<F: Clone> Machine<F> {
         &mut self.workers[worker as usize].status
     }
 
-    fn open_on(&self, worker: WorkerKind) -> impl Iterator<Item = (ChannelId, &Open<F>)> {
-        self.open.iter().filter(move |(_, open)| open.worker() == worker).map(|(id, open)| (*id, open))
+    fn open_on(&self, worker: WorkerKind) -> impl Iterator<Item = &Open<F>> {
+        self.open.iter().filter(move |open| open.worker() == worker)
+    }
+
+    fn take(&mut self, channel: ChannelId) -> Option<Open<F>> {
+        Some(self.open.remove(self.open.iter().position(|open| open.channel == channel)?))
     }
 
     /// Puts a new order, or none, in the place of what is open on a channel.
     fn replace(&mut self, channel: ChannelId, order: Option<Order<F>>, now: f64) -> Vec<Command<F>> {
         let mut commands = Vec::new();
-        let old = self.open.remove(&channel);
+        let old = self.take(channel);
         let new_worker = order.as_ref().map(|order| order.request.worker());
         if let Some(worker) = old.as_ref().map(Open::worker)
             && *self.status(worker) == Status::Running
@@ -160,7 +164,8 @@ impl<F: Clone> Machine<F> {
                 commands.push(post(channel, ticket, &order));
             }
             let oldest_wanted = old.map_or(ticket, |old| old.oldest_wanted);
-            self.open.insert(channel, Open { ticket, order, oldest_wanted });
+            let place = self.open.iter().take_while(|open| open.channel < channel).count();
+            self.open.insert(place, Open { channel, ticket, order, oldest_wanted });
         }
         commands
     }
@@ -178,7 +183,7 @@ impl<F: Clone> Machine<F> {
     /// Sends a worker all that has been waiting for it.
     fn run(&mut self, worker: WorkerKind) -> Vec<Command<F>> {
         *self.status(worker) = Status::Running;
-        self.open_on(worker).map(|(channel, open)| post(channel, open.ticket, &open.order)).collect()
+        self.open_on(worker).map(|open| post(open.channel, open.ticket, &open.order)).collect()
     }
 
     fn replied(&mut self, worker: WorkerKind, reply: Reply) -> Vec<Command<F>> {
@@ -188,13 +193,15 @@ impl<F: Clone> Machine<F> {
         }
         // A reply to a superseded request is still newer than what is on the page. During a drag there
         // may be no other kind.
-        let Some(open) = self.open.get_mut(&channel).filter(|open| ticket >= open.oldest_wanted) else {
+        let Some(open) =
+            self.open.iter_mut().find(|open| open.channel == channel && ticket >= open.oldest_wanted)
+        else {
             return Vec::new();
         };
         open.oldest_wanted = ticket;
         let settles = done && ticket == open.ticket;
         if settles {
-            let answered = self.open.remove(&channel);
+            let answered = self.take(channel);
             if matches!(response, Response::System(_)) {
                 self.import = answered.map(|open| open.order);
             }
@@ -208,13 +215,14 @@ impl<F: Clone> Machine<F> {
         if std::mem::take(self.status(worker)) == Status::Restoring {
             self.import = None;
         }
-        let failures = self.open.extract_if(.., |_, open| open.worker() == worker).map(|(channel, _)| {
-            Command::Deliver {
-                channel,
-                response: Response::Failed(fault.message().to_owned()),
-                settles: true,
-            }
-        });
+        let failures =
+            self.open.extract_if(.., |open| open.worker() == worker).map(|Open { channel, .. }| {
+                Command::Deliver {
+                    channel,
+                    response: Response::Failed(fault.message().to_owned()),
+                    settles: true,
+                }
+            });
         [Command::Stop(worker)].into_iter().chain(failures).collect()
     }
 }

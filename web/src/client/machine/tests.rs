@@ -27,8 +27,7 @@ fn import(file: File) -> Order<File> {
         upload: UploadId(0),
         subject: subject("import", None),
         adopted: None,
-        migration: None,
-        workload: None,
+        extras: Default::default(),
         choices: Default::default(),
         arrangement: Default::default(),
     }));
