@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { resolve } from "node:path";
 import { after, test } from "node:test";
 import puppeteer, { type Page } from "puppeteer-core";
-import { LABS, command, program, serve } from "./support.ts";
+import { LABS, asShown, command, program, serve } from "./support.ts";
 
 const executablePath = process.env.PGCLIFF_FIREFOX ?? program(["firefox-esr", "firefox"]);
 const [site, host, browser] = await Promise.all([serve(), serve("docs"), puppeteer.launch({ browser: "firefox", executablePath, defaultViewport: { width: 1440, height: 900 } })]);
@@ -29,7 +29,7 @@ async function press(page: Page, label: string): Promise<void> {
 }
 
 const text = (page: Page, selector: string): Promise<string> => page.$eval(selector, (element) => element.textContent);
-const answer = (link: string): string => (JSON.parse(command("run", link, "--json")) as { answer: string }).answer;
+const answer = (link: string): string => asShown((JSON.parse(command("run", link, "--json")) as { answer: string }).answer);
 
 test("a slider moves the curves, every lab gives the command's answer, and Back returns", async () => {
   const page = await open(site.url);
@@ -40,12 +40,13 @@ test("a slider moves the curves, every lab gives the command's answer, and Back 
   await settled(page);
   assert.notEqual(await pixels(), before);
   for (const lab of LABS) {
+    await press(page, "Labs");
     await page.click(`nav a[href^="#/${lab}"]`);
     await settled(page);
     assert.equal(await text(page, ".verdict .answer"), answer(String(await page.evaluate("location.hash"))), lab);
   }
   await page.evaluate("history.back()");
-  await page.waitForFunction(`document.title.startsWith("Restore")`);
+  await page.waitForFunction(`document.title.startsWith("Index writes")`);
   await settled(page);
   await press(page, "Share");
   await page.waitForSelector(".mail pre");
@@ -55,6 +56,7 @@ test("a slider moves the curves, every lab gives the command's answer, and Back 
 test("a schema is imported, opened in a lab and used in the console", async () => {
   const page = await open(`${site.url}#/import`);
   await press(page, "Try an example");
+  await page.locator(".task summary").click();
   await press(page, "Open the locks lab");
   assert.match(await text(page, "main"), /as imported/);
   await press(page, "Console");

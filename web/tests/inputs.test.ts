@@ -251,7 +251,7 @@ test("following advice removes the finding, in a lab and in a report", async () 
 
   await visit(page, "#/import");
   await press(page, "Try an example");
-  await page.locator(".finding", { hasText: "max_locks_per_transaction" }).first().waitFor();
+  await page.locator(".task", { hasText: "The settings below clear it" }).first().waitFor();
   await press(page, "Try them");
-  assert.equal(await page.locator(".finding", { hasText: "max_locks_per_transaction" }).count(), 0);
+  assert.equal(await page.locator('.advised, [data-cause="lock_table"]').count(), 0);
 });

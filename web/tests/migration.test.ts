@@ -37,7 +37,7 @@ test("following the advice clears the finding, a bad file loses nothing, and nam
   await choose(page, ".migration input[type=file]", "V2__index.sql", BUILD_INDEX);
   const card = page.locator(".migration");
   assert.match(await card.innerText(), /Flyway[^]*warning[^]*blocks writes on <b>users<\/b> \(SHARE\)/);
-  assert.equal(await page.getByText("See the migration's statement at V2__index.sql:1").count(), 1);
+  assert.equal(await page.locator(".gist").getByText("See the migration's statement at V2__index.sql:1").count(), 1);
 
   const safer = (await card.locator(".safer pre").textContent()) ?? "";
   await card.getByText("Paste a migration instead").click();

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import type { Page } from "playwright-core";
-import { LABS, command, launch, open, pixels, serve, settled, visit } from "./support.ts";
+import { LABS, asShown, command, launch, open, pixels, serve, settled, visit } from "./support.ts";
 
 const [site, browser] = await Promise.all([serve(), launch()]);
 after(() => browser.close().then(site.close));
@@ -54,7 +54,7 @@ for (const lab of LABS) {
     await settled(page);
     const answer = page.locator(".answer[role=status]");
     const printed = (JSON.parse(command("run", lab, "--json")) as { answer: string }).answer;
-    assert.equal(await answer.innerText(), printed.replace(/`#\/(\w+)[^`]*`/, "the $1 lab"));
+    assert.equal(await answer.innerText(), asShown(printed));
     const press = async (name: string | RegExp): Promise<void> => page.getByRole("button", { name, exact: true }).first().press("Enter").then(() => settled(page));
     if (lab !== "splits") {
       const caption = await page.locator(".stepper .caption").first().innerText();
@@ -67,7 +67,8 @@ for (const lab of LABS) {
     assert.match(page.url(), /=\d+&pin=defaults/);
     await press("Table");
     assert.match(await page.locator(".main-chart .table-view thead").innerText(), /pinned/);
-    await page.locator(".presets button").nth(1).press("Enter");
+    // Only the first preset of the writes lab is small enough for a server to repeat.
+    await page.locator(".presets button").nth(lab === "writes" ? 0 : 1).press("Enter");
     await settled(page);
     await press("Show the script");
     await page.getByText("create schema pgcliff_scratch").waitFor();

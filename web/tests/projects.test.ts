@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import type { Page } from "playwright-core";
-import { choose, command, enter, launch, open, press, serve, settled } from "./support.ts";
+import { choose, command, enter, launch, open, press, serve, settled, unfold } from "./support.ts";
 
 const [site, browser] = await Promise.all([serve(), launch()]);
 after(() => browser.close().then(site.close));
@@ -81,6 +81,7 @@ test("the slider grows the real table, and the labs open on that size", async ()
   assert.match(await page.locator(".milestones").innerText(), /\d+\s+critical/);
   await enter(page, "partitions", "700");
   assert.deepEqual((await totals(page)).slice(0, 3), ["701", "700", "1,402"]);
+  await unfold(page);
   await page.getByRole("link", { name: "Open the locks lab" }).first().click();
   await settled(page);
   assert.match(await page.locator("main").innerText(), /hit as imported[^]*2,103 relation locks/);

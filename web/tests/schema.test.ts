@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { calibrationFile, launch, open, press, serve, settled, visit } from "./support.ts";
+import { calibrationFile, launch, open, press, serve, settled, unfold, visit } from "./support.ts";
 
 const [site, browser] = await Promise.all([serve(), launch()]);
 after(() => browser.close().then(site.close));
@@ -28,6 +28,7 @@ test("a dropped file gives findings, names stay text, and no request carries any
   await drop("create table cut (off");
   assert.match(await page.getByRole("alert").innerText(), /secret.sql.*cut off/);
 
+  await unfold(page);
   await page.locator(".finding", { hasText: "<img" }).getByRole("link", { name: "Open the locks lab" }).click();
   await settled(page);
   assert.match(await page.locator("main").innerText(), /The answer is for <img src=x onerror=alert\(1\)> as imported[^]*302 relation locks/);

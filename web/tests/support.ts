@@ -97,8 +97,21 @@ export function press(page: Page, name: string): Promise<void> {
 }
 
 /** Goes to another page by way of the header. */
-export function follow(page: Page, name: string): Promise<void> {
-  return page.locator("nav").getByRole("link", { name, exact: true }).click().then(() => settled(page));
+export async function follow(page: Page, name: string): Promise<void> {
+  const link = page.locator("nav").getByRole("link", { name, exact: true });
+  if (!(await link.isVisible())) await page.getByRole("button", { name: "Labs" }).click();
+  await link.click();
+  await settled(page);
+}
+
+/** Opens every fold of the report that holds findings. */
+export function unfold(page: Page): Promise<void> {
+  return page.locator(".todo details").evaluateAll((folds) => folds.forEach((fold) => fold.setAttribute("open", "")));
+}
+
+/** An answer of the command as the page shows it, where a link to another lab has become words. */
+export function asShown(answer: string): string {
+  return answer.replace(/`#\/(\w+)[^`]*`/, "the $1 lab");
 }
 
 /** Types a value into a control. */

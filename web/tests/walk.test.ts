@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Locator, Page } from "playwright-core";
-import { LABS, calibrationFile, command, launch, open, serve, settled } from "./support.ts";
+import { LABS, asShown, calibrationFile, command, launch, open, serve, settled } from "./support.ts";
 
 const [site, browser] = await Promise.all([serve(), launch()]);
 const folder = mkdtempSync(join(tmpdir(), "pgcliff-walk-"));
@@ -46,8 +46,8 @@ function moves(page: Page, pick: ReturnType<typeof generator>, given: Given): Re
     preset: click(".page:not(:has(.heat)) .presets button"),
     pin: click('button:enabled:text-is("Pin")'),
     advice: click('button:text-is("Try it")'),
-    navigate: click("nav a"),
-    "navigate again": click("nav a, .tile"),
+    navigate: () => page.getByRole("button", { name: "Labs" }).click().then(click("#labs a:not([aria-current])")),
+    "navigate again": click("nav > a, .tile, .symptoms a"),
     back: () => page.evaluate(() => navigation.canGoBack && history.back()).then(() => page.waitForTimeout(100)),
     reload: () => page.reload().then(() => delete given.schema),
     cancel: async () => {
@@ -77,32 +77,33 @@ declare const navigation: { canGoBack: boolean };
 
 /** Returns whether there was an answer to compare. */
 async function check(page: Page, given: Given): Promise<boolean> {
-  const core = (...words: string[]) => JSON.parse(command(...words, "--json", ...(given.calibrated ? ["--calibration", join(folder, "calibration.json")] : []))) as { answer: string; findings: unknown[]; severity: string };
+  const core = (...words: string[]) => JSON.parse(command(...words, "--json", ...(given.calibrated ? ["--calibration", join(folder, "calibration.json")] : []))) as { answer: string; findings: { text: string }[]; severity: string };
   const [place = "", query = ""] = new URL(page.url()).hash.slice(2).split("?");
   const keys = new URLSearchParams(query);
   // The slider of an imported table has that table's size, which is in no link.
-  const shown = await page.locator(":not(.size) > .control input[type=text][aria-invalid=false]").evaluateAll((boxes: HTMLInputElement[]) => boxes.map((box) => [box.id.replace("control-", ""), box.value.replaceAll(",", "")] as const));
+  const shown = await page.locator(":not(.size) > .control input[type=text][aria-invalid=false]").evaluateAll((boxes: HTMLInputElement[]) => boxes.map((box) => [box.id.replace(/^\w+-/, ""), box.value.replaceAll(",", "")] as const));
   // An address whose keys clash opens with a notice, and with defaults in their place.
   if (await page.getByText("The default is shown instead").count()) return false;
-  for (const [key, value] of shown) if (/^\d+$/.test(keys.get(key) ?? "")) assert.equal(value, keys.get(key), key);
+  const inBytes = (value: string): string => value.replace(/^(\d+) ([MGT])iB$/, (_, count: string, unit: string) => String(Number(count) * 1024 ** (2 + "MGT".indexOf(unit))));
+  for (const [key, value] of shown) if (/^\d+$/.test(keys.get(key) ?? "")) assert.equal(inBytes(value), keys.get(key), key);
 
   if (place === "import") {
     assert.deepEqual(await page.locator(".report > h2").allInnerTexts(), given.schema ? [`The report on ${given.schema}`] : []);
     if (!given.schema) return false;
-    const settings = shown.filter(([key]) => keys.has(key)).flatMap(([key, value]) => ["--set", `${key}=${value}`]);
+    const settings = shown.filter(([key]) => keys.has(key)).flatMap(([key, value]) => ["--set", `${key}=${inBytes(value)}`]);
     const { findings } = core("import", join(folder, given.schema), "--pg", keys.get("pg") ?? "18", ...settings);
     const texts = await page.locator(".finding > p").allTextContents();
     assert.equal(texts.length, findings.length);
-    texts.forEach((text, i) => assert.ok(Object.values(findings[i] as object).some((field) => typeof field === "string" && field.length > 40 && text.startsWith(field)), text));
+    for (const finding of findings) assert.ok(texts.some((text) => text.startsWith(finding.text)), finding.text);
     return true;
   }
   if (place === "") {
-    for (const tile of await page.locator(".tile:has(canvas)").all()) assert.equal(await tile.locator(".line").textContent(), core("run", (await tile.getAttribute("href")) ?? "").answer);
+    for (const tile of await page.locator(".tile:has(canvas)").all()) assert.equal(await tile.locator(".line").textContent(), asShown(core("run", (await tile.getAttribute("href")) ?? "").answer));
     return true;
   }
   if (!LABS.includes(place)) return false;
   if (await page.locator("main.unanswered").count()) assert.throws(() => core("run", page.url()));
-  else assert.equal(await page.locator(".verdict .answer").textContent(), core("run", page.url()).answer);
+  else assert.equal(await page.locator(".verdict .answer").textContent(), asShown(core("run", page.url()).answer));
   return true;
 }
 
