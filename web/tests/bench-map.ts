@@ -1,19 +1,18 @@
-/** The cliff map's figures of docs/performance.md, each from a new tab in which the ten tiles start at the same time. */
+/** The cliff map's figures of docs/performance.md, each from a new tab. */
 import { launch, serve, settled } from "./support.ts";
 
 const RUNS = 7;
-/**
- * The worker is ready when it first answers anything. The map has its first picture at the first rectangle on its canvas.
- * A worker's tasks are the gaps between the turns of a timer of our own in it.
- */
+/** A worker is ready when its module, at the end of its start, opens a channel to itself. */
+const TELL_READY = `MessageChannel = class extends MessageChannel { constructor() { super(); new BroadcastChannel("ready").postMessage(performance.timeOrigin + performance.now()); } };`;
+/** The map's worker is the last to start. The map has its first picture at the first rectangle on its canvas. */
 const WATCH = `
-  globalThis.times = { page: 0 };
-  new PerformanceObserver((list) => list.getEntries().forEach((task) => times.ready <= task.startTime && (times.page = Math.max(times.page, task.duration)))).observe({ type: "longtask" });
-  const Plain = Worker;
-  globalThis.Worker = class extends Plain {
+  globalThis.times = { tasks: [] };
+  new PerformanceObserver((list) => times.tasks.push(...list.getEntries().map((task) => [task.startTime, task.duration]))).observe({ type: "longtask" });
+  globalThis.news = new BroadcastChannel("ready");
+  news.onmessage = ({ data }) => (times.ready = data - performance.timeOrigin);
+  globalThis.Worker = class extends Worker {
     constructor(url) {
-      super(url);
-      this.addEventListener("message", () => (times.ready ??= performance.now()));
+      super(URL.createObjectURL(new Blob([${JSON.stringify(TELL_READY)}, "importScripts('", url, "')"], { type: "text/javascript" })));
     }
   };
   const fill = CanvasRenderingContext2D.prototype.fillRect;
@@ -21,24 +20,47 @@ const WATCH = `
     if (this.canvas.closest(".map")) times.last = performance.now(), (times.first ??= times.last);
     fill.apply(this, box);
   };`;
+/** A worker's tasks are the gaps between the turns of a timer of our own in it. */
 const WATCH_WORKER = `globalThis.longest = 0; { let last = performance.now(); setInterval(() => { longest = Math.max(longest, performance.now() - last); last = performance.now(); }, 1); }`;
 
+interface Times {
+  ready: number;
+  first: number;
+  last: number;
+  tasks: [start: number, duration: number][];
+}
+
 const [site, browser] = await Promise.all([serve(), launch()]);
-const runs: Record<string, number>[] = [];
-for (let run = 0; run < RUNS; run++) {
+
+async function load(link: string) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.addInitScript(WATCH);
-  await page.goto(site.url);
+  await page.goto(site.url + link);
   await settled(page);
-  const { ready, first, last, page: longest } = await page.evaluate<Record<"ready" | "first" | "last" | "page", number>>("times");
-  const [worker] = page.workers();
+  return { page, ...(await page.evaluate<Times>("times")) };
+}
+
+const runs: Record<string, number>[] = [];
+for (let run = 0; run < RUNS; run++) {
+  const { page, ready, first, last, tasks } = await load("");
+  const worker = page.workers().at(-1);
   await worker?.evaluate(WATCH_WORKER);
   await page.getByLabel("Up", { exact: true }).selectOption("not_null");
   await settled(page);
-  runs.push({ first: first - ready, whole: last - ready, page: longest, worker: (await worker?.evaluate<number>("longest")) ?? NaN });
+  const inWorker = (await worker?.evaluate<number>("longest")) ?? NaN;
   await page.close();
+  const alone = await load("#/?embed=1");
+  await alone.page.close();
+  const onPage = Math.max(0, ...tasks.filter(([start]) => start >= ready).map(([, duration]) => duration));
+  runs.push({ first: first - ready, whole: last - ready, onPage, inWorker, alone: alone.first - alone.ready });
 }
-const rows = [["first", "From the worker's first answer to the map's first picture", "100 ms or less"], ["whole", "The same to the finished map", ""], ["page", "The page's longest task meanwhile, where it is over 50 ms", "none"], ["worker", "The worker's longest task for another map", "50 ms or less"]] as const;
+const rows = [
+  ["first", "From its worker being ready to the map's first picture", "100 ms or less"],
+  ["whole", "The same to the finished map", ""],
+  ["onPage", "The page's longest task meanwhile, or 0 if none is over 50 ms", "0"],
+  ["inWorker", "The worker's longest task for another map", "50 ms or less"],
+  ["alone", "The first picture in an embed, where no code is compiled yet", ""],
+] as const;
 for (const [figure, label, target] of rows) {
   const sorted = runs.map((run) => Math.round(run[figure] ?? NaN)).sort((a, b) => a - b);
   console.log(`| ${label} | ${sorted[RUNS >> 1]} ms | ${sorted.at(-1)} ms | ${target} |`);

@@ -33,7 +33,7 @@ test("the tarball gives the command's JSON in Node and in a Vite page, with type
   writeFileSync(join(folder, "node.js"), `${source}console.log(JSON.stringify(results));`);
   assert.deepEqual(JSON.parse(inFolder("node", "node.js")), expected);
 
-  writeFileSync(join(folder, "main.ts"), `${source}import "pgcliff/element";\n// @ts-expect-error The types are real.\nrun(4 > 5 || "locks");\ndocument.title = JSON.stringify(results);`);
+  writeFileSync(join(folder, "main.ts"), `${source}import "pgcliff/element";\n// @ts-expect-error The types are real.\nrun(4 > 5 || "locks");\ndocument.body.dataset.results = JSON.stringify(results);`);
   inFolder(resolve("node_modules/.bin/tsc"), "main.ts", "--noEmit", "--strict", "--module", "preserve", "--target", "es2022");
   assert.doesNotMatch(readFileSync(join(folder, "node_modules/pgcliff/core.d.ts"), "utf8"), /\bany\b/);
   writeFileSync(join(folder, "index.html"), '<script type="module" src="main.ts"></script><pg-cliff src="upserts?depth=4"></pg-cliff>');
@@ -42,7 +42,7 @@ test("the tarball gives the command's JSON in Node and in a Vite page, with type
   context.after(site.close);
   const { page } = await open(browser, site.url);
   await page.frameLocator("iframe").getByText("20 catalog scans").waitFor();
-  assert.equal(JSON.stringify((JSON.parse(await page.title()) as unknown[]).slice(0, -1)), JSON.stringify(expected.slice(0, -1)));
+  assert.equal(JSON.stringify((JSON.parse(await page.locator("body").getAttribute("data-results") ?? "") as unknown[]).slice(0, -1)), JSON.stringify(expected.slice(0, -1)));
 });
 
 test("the single file runs a lab and imports a schema, from disk and offline", async () => {

@@ -66,6 +66,10 @@ impl Statuses {
         self.0.iter().any(|status| status.busy)
     }
 
+    fn any_blank(&self) -> bool {
+        self.0.iter().any(|status| status.outlook.is_none() && status.failure.is_none())
+    }
+
     /// Without a single report there is nothing to lead with but the reason.
     fn shared_failure(&self) -> Option<&String> {
         let has_nothing = !self.any_busy() && self.0.iter().all(|status| status.outlook.is_none());
@@ -103,9 +107,7 @@ fn lead(shared: &Shared, tiles: &[Scenario], statuses: &Statuses) -> Html {
             html! { <>{ start }{ format!(", at {} partitions a table. ", whole(at)) }<span>{ ratio }</span></> }
         }
         // An all-clear needs every lab's word.
-        _ if statuses.0.iter().any(|status| status.outlook.is_none() && status.failure.is_none()) => {
-            html! { { "Simulating…" } }
-        }
+        _ if statuses.any_blank() => html! { { "Simulating…" } },
         _ if !unexamined.is_empty() => html! {
             <>{ format!("Not examined: {}. ", unexamined.join(", ")) }<span>{ "The other labs find no cliff nearby." }</span></>
         },
@@ -193,7 +195,7 @@ pub fn Overview(PageProps { notices }: &PageProps) -> Html {
                             <Tile {number} {scenario} statuses={statuses.dispatcher()} />
                         }
                     </div>
-                    <section class="beside"><h2>{ "The cliff map" }</h2><div class="card"><Map /></div></section>
+                    <section class="beside"><h2>{ "The cliff map" }</h2><div class="card"><Map waits={statuses.any_blank()} /></div></section>
                 </div>
                 if let Some(Response::Panels(panels)) = upgrade.response.as_deref().filter(|_| upgrade.failure.is_none()) { <Card panel={panels[0].clone()} /> }
                 if statuses.shared_failure().is_none() { { failure(upgrade.failure.as_ref()) } }

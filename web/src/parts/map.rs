@@ -58,18 +58,25 @@ fn axis_choice(shared: &Shared, up: bool) -> Html {
     select(param.label, choices.into(), &Change::of(key, chosen).value, onpick.into())
 }
 
+#[derive(PartialEq, Properties)]
+pub struct MapProps {
+    /// Whether the curves beside it have yet to show. They come first.
+    #[prop_or_default]
+    pub waits: bool,
+}
+
 #[component]
-pub fn Map() -> Html {
+pub fn Map(&MapProps { waits }: &MapProps) -> Html {
     let (shared, node, hover) = (use_shared(), use_node_ref(), use_state_eq(|| None));
     let (as_table, sharing) = (use_state(|| false), use_state(|| false));
     let (scenario, dragging) = (shared.scenario(), shared.state.dragging);
-    // A slider that changes the map has the worker to itself until it is let go. The map's own two change nothing.
+    // A slider that changes the map has the processor to itself until it is let go. The map's own two change nothing.
     let request = Request::Map(Subject { imported: None, ..shared.subject(&scenario.map_corner()) });
     let at_rest = use_mut_ref(|| None);
     if !dragging {
         at_rest.replace(Some(request.clone()));
     }
-    let answer = use_worker(at_rest.borrow().clone().filter(|at_rest| *at_rest == request), &[]);
+    let answer = use_worker(at_rest.borrow().clone().filter(|at_rest| !waits && *at_rest == request), &[]);
     let packed = if let Some(Response::Map(packed)) = answer.response.as_deref() {
         Some(packed.clone())
     } else {
@@ -122,7 +129,7 @@ pub fn Map() -> Html {
         reading(map, hovered.unwrap_or_else(|| cell_of(scenario, map)))
     };
     html! {
-        <figure class="map" aria-busy={answer.busy.to_string()}>
+        <figure class="map" aria-busy={(answer.busy || waits).to_string()}>
             <div class="under">
                 <div class="axes">{ axis_choice(&shared, true) }<span>{ "against" }</span>{ axis_choice(&shared, false) }</div>
                 <div class="actions">

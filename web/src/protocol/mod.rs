@@ -24,16 +24,18 @@ pub enum WorkerKind {
     Labs,
     Prose,
     Toolbox,
+    /// A second worker of the tiles' module, so that a map takes no time from the curves.
+    Map,
 }
 
 impl WorkerKind {
-    pub const ALL: [WorkerKind; 4] =
-        [WorkerKind::Tiles, WorkerKind::Labs, WorkerKind::Prose, WorkerKind::Toolbox];
+    pub const ALL: [WorkerKind; 5] =
+        [WorkerKind::Tiles, WorkerKind::Labs, WorkerKind::Prose, WorkerKind::Toolbox, WorkerKind::Map];
 
     /// The name of its binary in `src/bin`, and so of its files.
     pub fn module_name(self) -> &'static str {
         match self {
-            WorkerKind::Tiles => "tiles",
+            WorkerKind::Tiles | WorkerKind::Map => "tiles",
             WorkerKind::Labs => "labs",
             WorkerKind::Prose => "prose",
             WorkerKind::Toolbox => "toolbox",
@@ -197,7 +199,8 @@ impl Request {
             {
                 WorkerKind::Toolbox
             }
-            Request::Tile(..) | Request::Upgrade(_) | Request::Map(_) => WorkerKind::Tiles,
+            Request::Tile(..) | Request::Upgrade(_) => WorkerKind::Tiles,
+            Request::Map(_) => WorkerKind::Map,
             Request::ConstraintRows(_, beside) => *beside,
             Request::Lab(..) | Request::Inspect(_) => WorkerKind::Labs,
             Request::Prose(_) => WorkerKind::Prose,
