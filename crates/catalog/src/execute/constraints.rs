@@ -122,8 +122,7 @@ impl Backend<'_> {
     pub(super) fn validate_constraint(&mut self, table: Oid, name: &Name, scope: Scope) -> Result {
         let Some(oid) = self.db.find_constraint(table, name) else {
             let column = self.db.not_null_named(table, name)?;
-            self.db.validate_not_null(table, &column);
-            return Ok(());
+            return self.db.validate_not_null(table, &column, scope);
         };
         let goes_down = match self.db.constraint(oid).kind {
             ConstraintKind::Check { no_inherit, .. } => !no_inherit && self.db.has_flag(oid, Flag::NotValid),

@@ -125,7 +125,9 @@ impl Database {
                 continue;
             };
             own.require_alike(column)?;
-            if self.version >= Version::V16 {
+            // Before 16 a child may generate what its parent does not.
+            let is_generated = column.filling().generation().is_some();
+            if self.version >= Version::V16 || (self.version >= Version::V13 && is_generated) {
                 own.require_generated_like(column)?;
             }
             if self.version >= Version::V17 && below.bound.is_some() && *own.filling() == Filling::Identity {

@@ -56,7 +56,7 @@ impl Backend<'_> {
         let is_alone = scope == Scope::Only && self.db.version >= Version::V18 && self.db.has_heirs(table);
         self.set_not_null(table, column, None, scope, Inheritance::from_no_inherit(is_alone))?;
         if !was_inherited {
-            self.db.validate_not_null(table, column);
+            self.db.validate_not_null(table, column, scope)?;
         }
         Ok(())
     }
@@ -122,7 +122,10 @@ impl Database {
         Ok(())
     }
 
-    pub(super) fn validate_not_null(&mut self, table: Oid, column: &Name) {
+    pub(super) fn validate_not_null(&mut self, table: Oid, column: &Name, scope: Scope) -> Result {
+        if self.not_null(table, column).is_some_and(|own| !own.valid && !own.no_inherit) {
+            self.require_whole_tree(table, scope)?;
+        }
         for oid in self.descendants(table) {
             if self.not_null(oid, column).is_some_and(|not_null| !not_null.valid)
                 && let Some(not_null) = self.not_null_mut(oid, column)
@@ -130,6 +133,7 @@ impl Database {
                 not_null.valid = true;
             }
         }
+        Ok(())
     }
 
     /// Before DROP NOT NULL.

@@ -194,6 +194,8 @@ impl Watcher<'_> {
             }
             _ => return,
         };
+        // From 18 on ONLY holds back the index alone.
+        let step = if self.db.version >= Version::V18 { Step { scope: Scope::Tree, ..step } } else { step };
         for column in columns {
             self.set_not_null(step, &column, true);
         }

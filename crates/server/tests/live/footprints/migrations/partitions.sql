@@ -118,3 +118,17 @@ alter table t alter b type int;
 create table other (a int primary key);
 alter table other add foreign key (a) references other not valid, add column b int references other;
 alter table t add foreign key (b) references other, replica identity full;
+
+-- From 13.
+create table t (a int, g int generated always as (1) stored) partition by range (a);
+create table t1 (like t);
+alter table t attach partition t1 default;
+
+-- From 18.
+create table t (a int not null, b int, c int) partition by range (a);
+create table t1 partition of t default;
+alter table t1 alter b set not null;
+alter table only t add primary key (a, b);
+alter table t add constraint filled not null c not valid;
+alter table only t alter c set not null;
+alter table only t validate constraint filled;
