@@ -38,6 +38,14 @@ impl<'a> Scene<'a> {
         self.catalog.resolve(&word_after(self.sql, words)?.into())
     }
 
+    pub fn altered(&self) -> Option<Oid> {
+        self.table_after("alter table only ").or_else(|| self.table_after("alter table "))
+    }
+
+    pub fn follows(&self, words: &str) -> bool {
+        self.earlier.iter().any(|sql| sql.contains(words))
+    }
+
     pub fn attaches(&self) -> Option<Tie> {
         self.altered_tie("attach partition ")
     }
