@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use pgcliff_catalog::{Datum, Expression, Oid, StoredDefault};
+use pgcliff_catalog::{Attribute, Datum, Expression, Oid, StoredDefault};
 use pgcliff_memory::caches::Nodes;
 use pgcliff_value::{Type, Value};
 
@@ -119,26 +119,30 @@ impl Expressions {
     }
 
     pub fn defaults(&mut self, schema: &Schema, table: Oid) -> Vec<Nodes> {
+        // The defaults come in the columns' order, so one pass finds them all.
+        let mut columns = schema.catalog.columns(table).enumerate();
         let nodes = |(place, default)| match default {
-            StoredDefault::Written(expression) => self.bound(schema, table, expression, Some(place)),
+            StoredDefault::Written(expression) => {
+                self.bound(schema, table, expression, columns.find(|(at, _)| *at == place))
+            }
             _ => Nodes::CALL + Nodes::number(DATE_BYTES),
         };
         schema.catalog.stored_defaults(table).map(nodes).collect()
     }
 
-    /// `column` is the place of the one that it is assigned to.
+    /// `column` is the one that it is assigned to, with its place.
     fn bound(
         &mut self,
         schema: &Schema,
         table: Oid,
         expression: &Expression,
-        column: Option<usize>,
+        column: Option<(usize, Attribute)>,
     ) -> Nodes {
         let catalog = &schema.catalog;
         // Inheritance children's checks differ in their digits alone, and so do serials' sequences.
         let mut spelling: String = expression.text.chars().filter(|c| !c.is_ascii_digit()).collect();
         let named = expression.names.iter().filter_map(|name| catalog.column(table, name));
-        let assigned = column.and_then(|place| catalog.columns(table).nth(place));
+        let (column, assigned) = column.unzip();
         for kind in named.chain(assigned).filter_map(|column| column.base_type) {
             spelling += &kind.name;
             spelling.push(if kind.modifiers.is_empty() { ' ' } else { '(' });
