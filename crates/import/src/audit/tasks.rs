@@ -94,7 +94,7 @@ impl<'a> Task<'a> {
         let worst = self.concerns[0];
         let is_one_of_several = self.pressing().any(|concern| Task::subject(concern) != Task::subject(worst));
         // One that points at a statement has said what it is about.
-        if is_one_of_several && worst.origins.is_empty() {
+        if is_one_of_several && worst.origins.iter().all(|origin| origin.statement.is_none()) {
             format!("On {}: {}", Task::subject(worst), worst.gist())
         } else {
             worst.gist().to_owned()
