@@ -17,13 +17,14 @@ fn setting_value(text: &str) -> Value {
 }
 
 pub(crate) fn settings(report: &SystemReport) -> Value {
+    let advises = |concern: &Concern, setting: &SettingChange| {
+        let mut changes = concern.advice.iter().filter_map(|advice| advice.change.as_ref());
+        changes.any(|change| change.key == setting.change.key)
+    };
     let setting = |setting: &SettingChange| {
-        let advises_it = |concern: &&Concern| {
-            concern
-                .advice
-                .iter()
-                .filter_map(|advice| advice.change.as_ref())
-                .any(|change| change.key == setting.change.key)
+        // A finding that asks for no setting can still be cleared by the values that others ask for.
+        let is_its_doing = |concern: &&Concern| {
+            advises(concern, setting) || !report.settings.iter().any(|other| advises(concern, other))
         };
         let cleared = report.concerns.iter().filter(|concern| concern.with_settings == Some(Severity::Ok));
         json!({
@@ -33,7 +34,7 @@ pub(crate) fn settings(report: &SystemReport) -> Value {
             "restart": setting.restart,
             "shared_memory_bytes": setting.change.shared_memory_bytes,
             "why": setting.why,
-            "clears": cleared.filter(advises_it).map(Concern::id).collect::<Value>(),
+            "clears": cleared.filter(is_its_doing).map(Concern::id).collect::<Value>(),
         })
     };
     report.settings.iter().map(setting).collect()

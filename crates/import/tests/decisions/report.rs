@@ -41,7 +41,9 @@ fn following_the_settings_does_all_that_they_claim() {
             .filter_map(|concern| Some((concern.id(), concern.with_settings?)))
             .collect();
         assert!(!claims.is_empty() && after.report.settings.is_empty(), "{block}");
+        let settings = before.json()["settings"].to_string();
         for (id, claimed) in claims {
+            assert_eq!(settings.contains(&format!("\"{id}\"")), claimed == Severity::Ok, "{id}: {settings}");
             let left = after.report.concerns.iter().find(|concern| concern.id() == id);
             assert_eq!(left.map_or(Severity::Ok, |concern| concern.finding.severity), claimed, "{id}");
         }
