@@ -59,11 +59,8 @@ impl Schema {
     /// The largest of each first.
     fn trees_and_plain_tables(&self) -> (Vec<Hierarchy>, Vec<Hierarchy>) {
         let catalog = &self.catalog;
-        let tops = catalog
-            .tables()
-            .filter(|(oid, table)| table.kind == RelationKind::Table && catalog.parent(*oid).is_none());
-        let (mut trees, mut plain): (Vec<Hierarchy>, Vec<Hierarchy>) = tops
-            .map(|(oid, _)| catalog.hierarchy(oid))
+        let (mut trees, mut plain): (Vec<Hierarchy>, Vec<Hierarchy>) = top_tables(catalog)
+            .map(|oid| catalog.hierarchy(oid))
             .partition(|tree| tree.nodes[0].partitioned || tree.nodes[0].children > 0);
         trees.sort_by_key(|tree| Reverse((tree.nodes.len(), relations(tree))));
         plain.sort_by_key(|table| Reverse(relations(table)));
@@ -84,6 +81,12 @@ impl Schema {
         (inputs.imported, inputs.calibration) = (Some(self.subject(Some(largest.nodes[0].oid))), calibration);
         REGISTRY.shifts(&inputs, versions)
     }
+}
+
+/// The ordinary tables that have no parent.
+pub(crate) fn top_tables(catalog: &Catalog) -> impl Iterator<Item = Oid> {
+    let tables = catalog.tables().filter(|(_, table)| table.kind == RelationKind::Table);
+    tables.map(|(oid, _)| oid).filter(|oid| catalog.parent(*oid).is_none())
 }
 
 /// Its tables and their indexes.

@@ -16,6 +16,7 @@ mod settings;
 mod tasks;
 mod upgrade;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use pgcliff_catalog::Patches;
@@ -52,6 +53,10 @@ pub struct Audit {
 }
 
 impl Audit {
+    fn severities_by_id(&self) -> HashMap<String, Severity> {
+        self.report.concerns.iter().map(|concern| (concern.id(), concern.finding.severity)).collect()
+    }
+
     /// Whether a finding that counts is this serious, or worse.
     pub fn fails(&self, limit: Severity) -> bool {
         self.report

@@ -1,13 +1,12 @@
 //! One block of settings for all findings. What it claims to clear is what a second run, with it, no longer finds.
 
-use std::collections::HashMap;
-
 use pgcliff_lab::Severity;
 use pgcliff_lab::format::bytes;
 use pgcliff_lab::model::system::{SettingChange, SystemReport};
 use pgcliff_sql::BadFile;
 
 use super::{Audit, Brief};
+use crate::document::Block;
 use crate::system::System;
 
 /// Clearing one cliff can uncover another that wants a larger value.
@@ -32,9 +31,8 @@ impl System {
             }
             let changes = report.settings.iter().map(|setting| &setting.change);
             let followed = changes.fold(self.server().clone(), |server, change| server.following(change));
-            let after = self.on(&followed).first_look(brief)?.report;
-            let left: HashMap<String, Severity> =
-                after.concerns.iter().map(|concern| (concern.id(), concern.finding.severity)).collect();
+            let after = self.on(&followed).first_look(brief)?;
+            let left = after.severities_by_id();
             // What only a forecast finds is information, and was not looked for again.
             for concern in
                 report.concerns.iter_mut().filter(|concern| concern.finding.severity > Severity::Info)
@@ -42,10 +40,10 @@ impl System {
                 let then = left.get(&concern.id()).copied().unwrap_or_default();
                 concern.with_settings = Some(then).filter(|then| *then < concern.finding.severity);
             }
-            if after.settings.is_empty() || trial == MOST_TRIALS {
+            if after.report.settings.is_empty() || trial == MOST_TRIALS {
                 break;
             }
-            after.settings.into_iter().for_each(|later| merge(&mut report.settings, later));
+            after.report.settings.into_iter().for_each(|later| merge(&mut report.settings, later));
         }
         Ok(())
     }
@@ -69,6 +67,10 @@ impl Audit {
             }
         };
         self.report.settings.iter().map(line).collect()
+    }
+
+    pub(crate) fn settings_with_price(&self) -> [Block; 2] {
+        [Block::Code(self.settings_block()), Block::Text(self.settings_price())]
     }
 
     /// What all of them cost together.

@@ -1,7 +1,5 @@
 //! The checklist for moving a system from one major version to a later one.
 
-use std::collections::HashMap;
-
 use pgcliff_catalog::Version;
 use pgcliff_lab::format::seconds;
 use pgcliff_lab::model::system::Concern;
@@ -105,9 +103,7 @@ fn by_release(versions: [Version; 2], new: &Audit) -> Vec<Step> {
 
 /// Each task of `one` with those of its findings that are milder in `other`, or not there.
 fn worse_in<'a>(one: &'a Audit, other: &Audit) -> Vec<(&'a str, Vec<&'a Concern>)> {
-    let concerns = other.report.concerns.iter();
-    let there: HashMap<String, Severity> =
-        concerns.map(|concern| (concern.id(), concern.finding.severity)).collect();
+    let there = other.severities_by_id();
     let is_worse =
         |concern: &&Concern| there.get(&concern.id()).is_none_or(|there| *there < concern.finding.severity);
     let of_task =
@@ -215,8 +211,7 @@ impl Upgrade {
             if phase == Phase::NewServer && self.new.report.settings.is_empty() {
                 blocks.push(Block::Text("Your settings can stay as they are.".to_owned()));
             } else if phase == Phase::NewServer {
-                blocks
-                    .extend([Block::Code(self.new.settings_block()), Block::Text(self.new.settings_price())]);
+                blocks.extend(self.new.settings_with_price());
             }
             blocks.push(Block::List(steps.map(|step| step.text.clone()).collect()));
         }

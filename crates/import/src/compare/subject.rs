@@ -1,6 +1,6 @@
 //! The table that is designed anew, with all that the question leaves open filled in.
 
-use pgcliff_catalog::{Attribute, Catalog, Oid, RelationKind};
+use pgcliff_catalog::{Attribute, Catalog, Oid};
 use pgcliff_lab::format::{counted, whole};
 use pgcliff_lab::model::retention::{MAX_ROWS_PER_DAY, RETENTION_DAYS, ROWS_PER_DAY};
 use pgcliff_lab::model::system::Concern;
@@ -10,6 +10,7 @@ use pgcliff_value::{Arithmetic, Clock, Type, Value};
 
 use super::Question;
 use super::design::{Design, Hash, INTERVALS, Interval, Ranges};
+use crate::findings::top_tables;
 use crate::random_keys::default_of;
 use crate::shaping::days_in;
 use crate::system::System;
@@ -44,9 +45,7 @@ pub(super) fn time_type(column: &Attribute) -> Option<Type> {
 }
 
 fn tops(catalog: &Catalog) -> Vec<Oid> {
-    let is_top = |oid: &Oid| catalog.parent(*oid).is_none();
-    let tables = catalog.tables().filter(|(_, table)| table.kind == RelationKind::Table);
-    let mut tops: Vec<Oid> = tables.map(|(oid, _)| oid).filter(is_top).collect();
+    let mut tops: Vec<Oid> = top_tables(catalog).collect();
     let has_times = |oid: Oid| catalog.columns(oid).any(|column| time_type(&column).is_some());
     tops.sort_by_cached_key(|oid| std::cmp::Reverse((has_times(*oid), catalog.descendants(*oid).len())));
     tops

@@ -67,7 +67,7 @@ impl Candidate {
             self.built.as_ref().filter(|built| !built.audit.report.settings.is_empty())
         {
             blocks.push(Block::Text("With it, the whole system wants these settings.".to_owned()));
-            blocks.extend([Block::Code(audit.settings_block()), Block::Text(audit.settings_price())]);
+            blocks.extend(audit.settings_with_price());
         }
         blocks
     }

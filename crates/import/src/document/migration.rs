@@ -1,9 +1,9 @@
 //! A migration's statements.
 
-use pgcliff_lab::format::{counted, whole};
+use pgcliff_lab::format::counted;
 use pgcliff_lab::model::Outcome;
 
-use super::{Block, Document, excerpt};
+use super::{Block, Document, excerpt, remark_on_unlisted};
 use crate::importer::place;
 use crate::migration::{Blocked, Effect, Trace};
 
@@ -40,11 +40,7 @@ pub(super) fn fold(trace: &Trace) -> Block {
     let shown: Vec<&Effect> = harmful.take(SHOWN).collect();
     let mut body: Vec<Block> =
         shown.iter().map(|effect| item(effect, vec![Block::Text(effect.why())])).collect();
-    let unlisted = trace.effects.len() - shown.len();
-    body.extend(
-        (unlisted > 0)
-            .then(|| Block::Text(format!("The JSON has the other {} too.", whole(unlisted as u64)))),
-    );
+    body.extend(remark_on_unlisted(trace.effects.len() - shown.len()).map(Block::Text));
     body.extend(ending(trace, &shown));
     Block::Fold {
         title: format!("The migration's {}", counted(trace.effects.len() as f64, "statement")),

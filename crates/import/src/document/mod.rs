@@ -9,6 +9,7 @@ mod queries;
 mod report;
 mod text;
 
+use pgcliff_lab::format::whole;
 use pgcliff_lab::model::Outcome;
 use pgcliff_lab::{Body, Panel};
 
@@ -79,6 +80,11 @@ impl Document {
 
 fn shown(blocks: &[Block]) -> impl Iterator<Item = &Block> {
     blocks.iter().filter(|block| !block.is_empty())
+}
+
+/// The end of a list that is cut short. None if it is whole.
+fn remark_on_unlisted(count: usize) -> Option<String> {
+    (count > 0).then(|| format!("The JSON has the other {} too.", whole(count as u64)))
 }
 
 /// A name could hold a line break, or escape sequences that a terminal would obey.

@@ -1,8 +1,8 @@
 //! A workload's verdicts.
 
-use pgcliff_lab::format::{counted, ms, whole};
+use pgcliff_lab::format::{counted, ms};
 
-use super::{Block, excerpt};
+use super::{Block, excerpt, remark_on_unlisted};
 use crate::importer::place;
 use crate::workload::{Entry, Measure, Review};
 
@@ -42,11 +42,7 @@ pub(super) fn fold(review: &Review) -> Block {
     let shown =
         ranking.iter().enumerate().filter(|(rank, place)| *rank < SHOWN || entries[**place].error.is_some());
     let mut body: Vec<Block> = shown.map(|(_, place)| item(&entries[*place])).collect();
-    let unlisted = entries.len() - body.len();
-    body.extend(
-        (unlisted > 0)
-            .then(|| Block::Text(format!("The JSON has the other {} too.", whole(unlisted as u64)))),
-    );
+    body.extend(remark_on_unlisted(entries.len() - body.len()).map(Block::Text));
     body.extend(review.connection().map(|connection| Block::Text(connection.words)));
     if let Some(rate) = review.lock_rate() {
         body.push(Block::Subheading(rate.panel.title.clone()));

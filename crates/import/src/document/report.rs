@@ -5,7 +5,7 @@ use pgcliff_lab::format::{counted, whole};
 use pgcliff_lab::model::Outcome;
 use pgcliff_lab::model::system::{Concern, SystemReport};
 
-use super::{Block, Document, migration, queries};
+use super::{Block, Document, migration, queries, remark_on_unlisted};
 use crate::audit::{Audit, Task};
 use crate::names::listed;
 
@@ -67,9 +67,7 @@ impl Task<'_> {
         let groups = self.alike();
         let mut findings: Vec<String> = groups.iter().take(FINDINGS_SHOWN_OF_A_TASK).map(told).collect();
         let unlisted: usize = groups.iter().skip(FINDINGS_SHOWN_OF_A_TASK).map(Vec::len).sum();
-        findings.extend(
-            (unlisted > 0).then(|| format!("The JSON has the other {} too.", whole(unlisted as u64))),
-        );
+        findings.extend(remark_on_unlisted(unlisted));
         let mut body = vec![Block::List(findings)];
         // A warning's first piece stands in the summary.
         let told_above =
@@ -125,7 +123,7 @@ impl Audit {
         blocks.extend(pressing.into_iter().map(Task::in_brief));
         if !report.settings.is_empty() {
             blocks.push(Block::Heading("Settings to change".to_owned()));
-            blocks.extend([Block::Code(self.settings_block()), Block::Text(self.settings_price())]);
+            blocks.extend(self.settings_with_price());
         }
         if !lesser.is_empty() {
             blocks.push(Block::Subheading("For information".to_owned()));
