@@ -22,14 +22,16 @@ test("the tarball gives the command's JSON in Node and in a Vite page, with type
     export const results = [...${JSON.stringify(links)}.map((link) => run(link)), importSchema([["${sql}", ${text}]]), importSchema(${text}).counts,
       importFolder({ "1.up.sql": ${text}, "1.down.sql": "drop table orders cascade" }, options).queries[0]?.metrics,
       map("?map_y=depth").cells, compare(${text}, { designs: ["none", "hash=id:4"], table: "orders" }), upgrade(${text}, { from: 15 }).steps, report(${text}, "markdown", { baseline: importSchema(${text}) }).split("\\n")[0],
-      importSchema(save(${text}, options)).queries[0]?.metrics, trace(${text}).statements.map(({ locks, counters }) => [locks, counters])];\n`;
+      importSchema(save(${text}, options)).queries[0]?.metrics, trace(${text})];\n`;
   const printed = (...words: string[]) => JSON.parse(command(...words, "--json"));
+  // Bare text has no file name.
+  const unnamed = (...words: string[]) => JSON.parse(command(...words, "--json").replaceAll(`"${sql}"`, '""'));
   writeFileSync(join(folder, "queries.sql"), "select * from orders");
   const judged = printed("import", sql, "--queries", join(folder, "queries.sql"), "--now", "2026-01-01", "--partitions", "orders=40");
   const imported = printed("import", sql);
   const expected: unknown[] = [...links.map((link) => printed("run", link)), imported, imported.counts, judged.queries[0].metrics,
-    printed("map", "?map_y=depth").cells, JSON.parse(JSON.stringify(printed("compare", sql, "--table", "orders", "--design", "none", "--design", "hash=id:4")).replaceAll(`"${sql}"`, '""')),
-    printed("upgrade", sql, "--from", "15").steps, "## pgcliff report", judged.queries[0].metrics, printed("trace", sql).statements.map(({ locks, counters }: Record<string, unknown>) => [locks, counters])];
+    printed("map", "?map_y=depth").cells, unnamed("compare", sql, "--table", "orders", "--design", "none", "--design", "hash=id:4"),
+    printed("upgrade", sql, "--from", "15").steps, "## pgcliff report", judged.queries[0].metrics, unnamed("trace", sql)];
   writeFileSync(join(folder, "node.js"), `${source}console.log(JSON.stringify(results));`);
   assert.deepEqual(JSON.parse(inFolder("node", "node.js")), expected);
 
